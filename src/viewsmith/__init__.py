@@ -1,0 +1,1 @@
+"""Show a scene from where no camera stood."""

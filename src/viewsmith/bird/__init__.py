@@ -1,0 +1,1 @@
+"""A forward camera's picture as a metric top view."""

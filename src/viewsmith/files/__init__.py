@@ -1,0 +1,1 @@
+"""Pictures, video, calibrations, captures, records and model files. Nothing here imports PyTorch."""

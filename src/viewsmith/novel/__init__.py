@@ -1,0 +1,1 @@
+"""Any new view from a few posed pictures."""

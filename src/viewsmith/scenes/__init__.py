@@ -1,0 +1,1 @@
+"""One ray caster, and the procedural worlds that it draws."""

@@ -1,0 +1,52 @@
+"""Muon (Jordan et al., 2024) for convolutions, which gets more from each sample in short runs.
+
+PyTorch's own takes only matrices, and works in bf16, which many CPUs emulate slowly.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+NEWTON_SCHULZ = 3.4445, -4.7750, 2.0315
+FEWEST_CHANNELS = 16
+
+
+def orthogonalised(matrix: Tensor) -> Tensor:
+    if matrix.shape[0] > matrix.shape[1]:
+        return orthogonalised(matrix.T).T
+    a, b, c = NEWTON_SCHULZ
+    matrix = matrix / (matrix.norm() + 1e-12)
+    for _ in range(5):
+        gram = matrix @ matrix.T
+        matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=b, alpha=c), matrix, beta=a)
+    return matrix
+
+
+class Muon(torch.optim.AdamW):
+    """Orthogonalised momentum for hidden weights and AdamW for the rest, at one learning rate."""
+
+    def __init__(self, parameters: Iterable[nn.Parameter], lr: float, weight_decay: float = 0.01) -> None:
+        hidden: list[nn.Parameter] = []
+        rest: list[nn.Parameter] = []
+        for weight in parameters:
+            (hidden if weight.ndim > 1 and min(weight.shape[:2]) >= FEWEST_CHANNELS else rest).append(weight)
+        groups: list[dict[str, Any]] = [{"params": hidden}, {"params": rest, "weight_decay": 0.0}]
+        super().__init__(groups, lr=lr, betas=(0.9, 0.99), weight_decay=weight_decay)
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> Any:
+        hidden = self.param_groups[0]
+        for weight in hidden["params"]:
+            if weight.grad is None:
+                continue
+            momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
+            momentum.lerp_(weight.grad, 0.1)
+            direction = orthogonalised(weight.grad.lerp(momentum, 0.9).flatten(1))
+            # This scale gives a step of AdamW's usual size, so that the two can share a rate.
+            scale = 0.2 * max(direction.shape) ** 0.5
+            weight.mul_(1 - hidden["lr"] * hidden["weight_decay"])
+            weight.sub_(direction.reshape(weight.shape), alpha=hidden["lr"] * scale)
+            weight.grad = None  # AdamW passes over it
+        return super().step(closure)
