@@ -8,6 +8,9 @@ from pathlib import Path
 
 from viewsmith.errors import InputError
 
+# What code that walks a parsed file raises when the content has another shape than it expects.
+MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
+
 
 @contextmanager
 def blaming(name: Path | str, *causes: type[Exception], fault: str = "is damaged") -> Iterator[None]:
@@ -42,3 +45,10 @@ def list_names(folder: Path, suffixes: tuple[str, ...]) -> list[str]:
 def natural_order(name: str) -> tuple[list[str | int], str]:
     parts = re.split(r"([0-9]{1,18})", name.casefold())
     return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
+
+
+def read_text(path: Path, limit_bytes: int) -> str:
+    with blaming(path, UnicodeDecodeError, fault="is not UTF-8 text"):
+        if path.stat().st_size > limit_bytes:
+            raise InputError(f"{path} is past the limit of {limit_bytes // 10**6} MB for such a file")
+        return path.read_text(encoding="utf-8-sig")

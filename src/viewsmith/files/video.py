@@ -235,7 +235,7 @@ class VideoWriter:
 
 def _indexed_frame(picture: Array) -> av.VideoFrame:
     """Give each frame its own palette: FFmpeg's fixed one has only four levels of blue."""
-    indexed = Image.fromarray(picture).quantize(256, Image.Quantize.MAXCOVERAGE)
+    indexed = Image.fromarray(picture).quantize(256, Image.Quantize.MEDIANCUT)
     colours = np.reshape(indexed.getpalette() or [], (-1, 3))
     argb = np.full((256, 4), 255, np.uint8)
     argb[: len(colours), 1:] = colours
