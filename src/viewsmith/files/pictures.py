@@ -46,30 +46,32 @@ def list_pictures(folder: Path) -> list[Path]:
     return [folder / name for name in list_names(folder, PICTURE_SUFFIXES)]
 
 
-def read_picture(path: Path) -> Array:
+def read_picture(path: Path, *, upright: bool = True) -> Array:
+    """Without `upright`, the EXIF orientation is ignored, as COLMAP ignores it."""
     with blaming(path):
-        return decode_picture(path.read_bytes(), str(path))
+        return decode_picture(path.read_bytes(), str(path), upright=upright)
 
 
-def decode_picture(data: bytes, name: str) -> Array:
+def decode_picture(data: bytes, name: str, *, upright: bool = True) -> Array:
     with _header(io.BytesIO(data), name) as image:
         # OpenCV drops transparency and knows no HEIF; Pillow turns 16-bit grey white.
         if image.format == "HEIF" or (image.has_transparency_data and image.mode != "I;16"):
-            rgba = ImageOps.exif_transpose(image).convert("RGBA")
+            rgba = (ImageOps.exif_transpose(image) if upright else image).convert("RGBA")
             return np.array(Image.alpha_composite(Image.new("RGBA", rgba.size, "white"), rgba).convert("RGB"))
         image.verify()
-        picture = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB)
+        flags = cv2.IMREAD_COLOR_RGB | (0 if upright else cv2.IMREAD_IGNORE_ORIENTATION)
+        picture = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
         if picture is None:
             raise InputError(f"{name} is damaged or cut off")
         return picture
 
 
-def picture_size(path: Path) -> tuple[int, int]:
-    """Return the upright width and height, without decoding."""
+def picture_size(path: Path, *, upright: bool = True) -> tuple[int, int]:
+    """Return the width and height of `read_picture`, without decoding."""
     with blaming(path), path.open("rb") as file, _header(file, str(path)) as image:
         # Pillow has already turned a TIFF's size.
         sideways = image.format != "TIFF" and _exif(image).get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
-        return (image.height, image.width) if sideways else image.size
+        return (image.height, image.width) if upright and sideways else image.size
 
 
 def exif_focal_px(path: Path) -> float | None:

@@ -21,7 +21,7 @@ def blaming(name: Path | str, *causes: type[Exception], fault: str = "is damaged
     try:
         yield
     except InputError as error:
-        if str(error).startswith((f"{name} ", f"{name}:")):
+        if str(error).startswith((f"{name} ", f"{name}:", "cannot read ")):
             raise
         raise InputError(f"{name}: {error}") from error
     except (OSError, *causes) as error:
