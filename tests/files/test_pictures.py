@@ -62,6 +62,11 @@ def test_16_bit_grey_keeps_its_tone(tmp_path):
         pictures.write_picture(tmp_path / "depth.jpg", np.zeros((2, 2), np.uint16))
 
 
+def test_float_pixels_are_refused():
+    with pytest.raises(InputError, match="floating-point"):
+        pictures.decode_picture(encoded(Image.new("F", (2, 2)), "TIFF"), "a")
+
+
 def test_indexed_png_has_8_bits_however_few_its_colours(tmp_path):
     pictures.write_indexed(path := tmp_path / "a.png", np.array([[0, 1]]), [(1, 2, 3), (4, 5, 6)])
     assert path.read_bytes()[24:26] == bytes([8, 3])

@@ -65,11 +65,13 @@ def test_uneven_timing_colour_and_odd_sizes_survive(tmp_path, suffix):
 
 
 def test_mp4_suits_browsers(tmp_path):
-    path = write(tmp_path / "a.mp4", [0])
+    path = write(tmp_path / "a.mp4", [0], lambda _: np.full((32, 48, 3), (0, 255, 0), np.uint8))
     assert path.read_bytes().index(b"moov") < path.read_bytes().index(b"mdat")
     with av.open(str(path)) as container:
         codec = container.streams.video[0].codec_context
         assert (codec.name, codec.pix_fmt, codec.colorspace, codec.color_range) == ("h264", "yuv420p", 1, 1)
+        luma = next(container.decode(video=0)).to_ndarray()[0, 0]
+        assert luma == pytest.approx(16 + 219 * 0.7152, abs=1)  # BT.709's weight for green
 
 
 def test_a_phones_rotated_10_bit_video_is_upright(tmp_path):

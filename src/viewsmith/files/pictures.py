@@ -54,6 +54,8 @@ def read_picture(path: Path, *, upright: bool = True) -> Array:
 
 def decode_picture(data: bytes, name: str, *, upright: bool = True) -> Array:
     with _header(io.BytesIO(data), name) as image:
+        if image.mode == "F":
+            raise InputError(f"{name} has floating-point pixels; save it with 8 or 16 bits")
         # OpenCV drops transparency and knows no HEIF; Pillow turns 16-bit grey white.
         if image.format == "HEIF" or (image.has_transparency_data and image.mode != "I;16"):
             rgba = (ImageOps.exif_transpose(image) if upright else image).convert("RGBA")

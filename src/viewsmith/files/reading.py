@@ -18,13 +18,14 @@ def blaming(name: Path | str, *causes: type[Exception], fault: str = "is damaged
 
     `causes` are the exceptions by which a parser reports bad content.
     """
+    expected: tuple[type[Exception], ...] = (OSError, *causes)
     try:
         yield
     except InputError as error:
         if str(error).startswith((f"{name} ", f"{name}:", "cannot read ")):
             raise
         raise InputError(f"{name}: {error}") from error
-    except (OSError, *causes) as error:
+    except expected as error:
         if isinstance(error, OSError) and error.filename:
             raise InputError(f"cannot read {error.filename}: {error.strerror}") from error
         detail = f"{error} is missing" if isinstance(error, KeyError) else " ".join(str(error).split())

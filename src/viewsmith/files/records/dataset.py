@@ -23,12 +23,17 @@ WINDOW_SHARDS = 8
 class Records:
     """`len` has to visit every shard; indexing and `shuffled` visit only those up to the scene."""
 
+    _shard: Callable[[int], TFRecordShard | PortShard]
+    _epoch: Callable[[int, int], "_Order"]
+    _in_order: "_Order"
+
     def __init__(
         self, folder: Path, shard_names: list[str], set_name: str | None = None, split_note: str | None = None
     ) -> None:
         self.folder, self.shard_names, self.split_note = folder, shard_names, split_note
         self._given_set_name = set_name
         self._counts = np.full(len(shard_names), -1)
+        self._total: int | None = None
         self._start_caches()
         if isinstance(first := self._shard(0), PortShard) and not first.is_batch:
             self._counts[:] = 1  # Such a set has up to ten million files: too many to look into.
@@ -40,12 +45,12 @@ class Records:
         return self._given_set_name or recognise_set(self[0])
 
     def __len__(self) -> int:
-        for shard in np.flatnonzero(self._counts < 0):
-            self._count(shard)
-        return int(self._counts.sum())
+        if self._total is None:
+            self._total = sum(map(self._count, range(len(self._counts))))
+        return self._total
 
     def __bool__(self) -> bool:
-        return True
+        return True  # Python would otherwise call `len`.
 
     def __getitem__(self, index: int) -> RecordScene:
         place = self._in_order.locate(index + len(self) if index < 0 else index)
@@ -57,8 +62,7 @@ class Records:
         """Return a scene of an endless shuffle, in which each comes once an epoch."""
         place = self._epoch(seed, 0).locate(index) if self._total is None else None
         if place is None:
-            self._total = self._total or len(self)
-            epoch, index = divmod(index, self._total)
+            epoch, index = divmod(index, len(self))
             place = self._epoch(seed, epoch).locate(index)
         assert place is not None
         return self._scene(*place)
@@ -73,7 +77,6 @@ class Records:
         self._start_caches()
 
     def _start_caches(self) -> None:
-        self._total: int | None = None
         self._shard = lru_cache(WINDOW_SHARDS + 2)(self._open_shard)
         self._epoch = lru_cache(4)(lambda seed, epoch: _Order(len(self._counts), self._count, (seed, epoch)))
         self._in_order = _Order(len(self._counts), self._count)

@@ -87,7 +87,7 @@ class _Unpickler(pickle._Unpickler):
         self.storages: dict[str, _Storage] = {}
 
     def load(self) -> Any:
-        self.memo = {}  # Each pickle in a file numbers its objects afresh.
+        self.memo: dict[int, Any] = {}  # Each pickle in a file numbers its objects afresh.
         return super().load()
 
     def find_class(self, module: str, name: str) -> Any:
@@ -113,7 +113,7 @@ class _Unpickler(pickle._Unpickler):
         return self.storages.setdefault(key, _Storage(dtype))
 
 
-def load(file: IO[bytes]) -> Any:
+def load(file: io.BufferedIOBase) -> Any:
     """Return the saved lists, tuples and `Scene`s. Pass their arrays and tensors to `contents`."""
     data = file.read(MAX_BYTES + 1)
     _check_size(len(data))
