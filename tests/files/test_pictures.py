@@ -112,7 +112,7 @@ def test_the_size_limit_admits_200_megapixels(tmp_path):
 
 def test_heic_without_the_extra_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "pillow_heif", None)
-    with pytest.raises(InputError, match=r"viewsmith\[heic\]"):
+    with pytest.raises(InputError, match=r"a\.heic.*\[heic\]"):
         pictures.decode_picture(b"\0\0\0\x18ftypheic", "a.heic")
 
 

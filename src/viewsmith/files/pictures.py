@@ -19,7 +19,7 @@ from PIL.PpmImagePlugin import PpmImageFile
 from PIL.TiffImagePlugin import TiffImageFile
 from PIL.WebPImagePlugin import WebPImageFile
 
-from viewsmith.errors import InputError
+from viewsmith.errors import InputError, needs_extra
 from viewsmith.files.atomic import write_bytes
 from viewsmith.files.reading import blaming, list_names
 from viewsmith.geometry import Array
@@ -159,10 +159,8 @@ def _identify(file: IO[bytes], name: str) -> ImageFile:
     if start[8:] == b"WEBP":
         plugins = [WebPImageFile]
     elif start[4:8] == b"ftyp" and start[8:] in HEIF_BRANDS:
-        try:
+        with needs_extra("heic", "reading HEIC"):
             from pillow_heif import HeifImageFile
-        except ImportError:
-            raise InputError(f"{name} is HEIC, which needs: pip install 'viewsmith[heic]'") from None
         plugins = [HeifImageFile]
     for plugin in plugins:
         file.seek(0)
