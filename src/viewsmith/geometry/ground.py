@@ -129,3 +129,19 @@ class TopViewPlacement:
             self.camera_column,
             self.camera_row,
         )
+
+
+@dataclass(frozen=True)
+class Footprint:
+    """A vehicle's rectangle on the ground. Its heading is in degrees left of straight ahead."""
+
+    right_m: float
+    ahead_m: float
+    length_m: float
+    width_m: float
+    heading_deg: float
+
+    def corners(self) -> Array:
+        cos, sin = math.cos(math.radians(self.heading_deg)), math.sin(math.radians(self.heading_deg))
+        upright = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * (self.width_m / 2, self.length_m / 2)
+        return upright @ np.array([[cos, sin], [-sin, cos]]) + (self.right_m, self.ahead_m)

@@ -1,21 +1,19 @@
 """What the loop needs to know of a model, and nothing more."""
 
-import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar, Protocol
+from typing import Annotated, ClassVar, Protocol
 
-from pydantic import ConfigDict, Field
-from pydantic.dataclasses import dataclass as checked_dataclass
+from pydantic import Field, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
-from viewsmith.nn.stored import StoredModel
+from viewsmith.nn.stored import StoredModel, settings
 
 Batch = dict[str, Tensor]
-STRICT = ConfigDict(extra="forbid", allow_inf_nan=False)
+WARM_UP_STEPS = 50
 
 
 @dataclass(frozen=True)
@@ -24,10 +22,12 @@ class Progress:
     fraction: float
     """How much of the run is done, by steps or by time."""
 
-    def warm_cosine(self, warm_steps: int = 50, floor: float = 0.02) -> float:
+    def warmth(self) -> float:
+        return min(1, (self.step + 1) / WARM_UP_STEPS)
+
+    def warm_decay(self) -> float:
         """A learning-rate factor that suits a run of any length."""
-        decay = floor + (1 - floor) * (1 + math.cos(math.pi * self.fraction)) / 2
-        return min(1, (self.step + 1) / warm_steps) * decay
+        return self.warmth() * max(1 - self.fraction, 0.02)
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,10 @@ class Recipe(nn.Module, ABC):
     """Owns a model, whatever else its training needs (discriminators, loss networks), and its losses."""
 
     model: StoredModel
+    headline: ClassVar[tuple[str, ...]]
+    """The losses or figures that the progress bar shows."""
+    mean_over_ranks: Callable[[Tensor], Tensor]
+    """Set by the loop, for losses on statistics of the whole batch. No gradient passes through it."""
 
     @abstractmethod
     def optimisers(self) -> dict[str, Optimizer]: ...
@@ -61,24 +65,23 @@ class Recipe(nn.Module, ABC):
 
     @abstractmethod
     def preview(self, model: StoredModel, batch: Batch) -> list[Tensor]:
-        """Return batches of RGB pictures of one height, shown side by side; the last is `model`'s own."""
+        """Return batches of RGB pictures of one width, each shown as a row; the last is `model`'s own."""
 
     def rate_factor(self, progress: Progress) -> float:
         """What every optimiser's learning rate is multiplied by."""
         return 1.0
 
 
-@checked_dataclass(frozen=True, kw_only=True, config=STRICT)
+@settings
 class Preset(ABC):
     """The settings of a kind of training. Subclasses add their own; `--set` reaches every field."""
 
-    kind: ClassVar[str]
-    steps: int = Field(gt=0)
+    steps: PositiveInt
     """The run's length, where the user gives none."""
-    batch_size: int = Field(gt=0)
+    batch_size: PositiveInt
     """Over all ranks together."""
-    average_decay: float = Field(default=0.999, ge=0, lt=1)
-    clip_gradients: float | None = Field(default=None, gt=0)
+    average_decay: Annotated[float, Field(ge=0, lt=1)] = 0.999
+    clip_gradients: PositiveFloat | None = None
 
     @abstractmethod
     def build(self, data: Path | None, seed: int) -> tuple[Recipe, Batches]:

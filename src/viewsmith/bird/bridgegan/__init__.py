@@ -1,0 +1,1 @@
+"""BridgeGAN (Zhu, Yin, Shi, Li and Lin, 2018)."""

@@ -1,0 +1,183 @@
+"""BridgeGAN's losses and alternating updates. Equation numbers are the paper's."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+import torch
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+from torch import Tensor, nn
+from torch.nn import functional as F
+from torch.optim import Adam, Optimizer
+
+from viewsmith.bird.bridgegan.networks import BridgeGAN, BridgeSettings, Code, Domain, patch_discriminator
+from viewsmith.bird.data import StreetTriples, TripleBatches
+from viewsmith.bird.pairs import PairTriples
+from viewsmith.errors import InputError
+from viewsmith.nn.adversarial import judged_fake, judged_real
+from viewsmith.nn.metrics import ssim
+from viewsmith.nn.pretrained import resnet_features
+from viewsmith.nn.stored import StoredModel, settings
+from viewsmith.training.muon import Muon
+from viewsmith.training.recipe import Batch, Batches, Preset, Progress, Recipe, Update
+
+Mapping = tuple[Domain, Domain]
+
+
+@settings
+class BridgeWeights:
+    """A term of weight zero is not computed."""
+
+    adversarial: NonNegativeFloat = 1.0
+    pixel: NonNegativeFloat = 10.0
+    identity: NonNegativeFloat = 10.0
+    cycle: NonNegativeFloat = 10.0
+    feature: NonNegativeFloat = 1.0
+    structure: NonNegativeFloat = 0.0
+    """Not in the paper: 1 − SSIM of the bird view that inference gives."""
+    vehicle: NonNegativeFloat = 0.0
+    """Not in the paper: more pixel loss on that view's vehicles, where the data marks them."""
+
+
+@settings
+class BridgePreset(Preset):
+    network: BridgeSettings = BridgeSettings()  # noqa: RUF009 (frozen)
+    weights: BridgeWeights = BridgeWeights()  # noqa: RUF009 (frozen)
+    feature_target: Literal["frontal", "bird"] = "frontal"
+    """Eq. 8 compares with the frontal view; the authors' code, with the true bird view."""
+    discriminator_width: PositiveInt = 64
+    discriminator_halvings: PositiveInt = 6
+    learning_rate: PositiveFloat = 1e-4
+    discriminator_rate: PositiveFloat = 1e-4
+    short_run: bool = False
+    """Muon with a warm-up and linear decay for the generators, in place of Adam at a constant rate."""
+    side_every: PositiveInt | None = None
+    """If set, all but the mapping that inference uses see one sample every so many steps."""
+    streets: PositiveInt = 40_000
+    augment: bool = False
+
+    def build(self, data: Path | None, seed: int) -> tuple[Recipe, Batches]:
+        network, grid = self.network, self.network.grid
+        stride = 2 ** (network.halvings + network.shortcuts)
+        if grid.rows % stride or grid.columns % stride:
+            raise InputError(f"the grid's {grid.columns}×{grid.rows} pixels must be multiples of {stride}")
+        if not network.sources:
+            raise InputError("network.sources needs homography, frontal or both")
+        triples = PairTriples(data, "train", grid) if data else StreetTriples("train", grid, self.streets)
+        return BridgeRecipe(self), TripleBatches(triples, seed, self.augment)
+
+
+class BridgeRecipe(Recipe):
+    model: BridgeGAN
+    headline = "pixel", "adversarial", "discriminator"
+
+    def __init__(self, preset: BridgePreset) -> None:
+        super().__init__()
+        self.preset, self.model = preset, BridgeGAN(preset.network)
+        size = preset.discriminator_width, preset.discriminator_halvings
+        self.discriminators = nn.ModuleDict(
+            {domain: patch_discriminator(*size) for domain in self.model.encoders}
+        )
+        if preset.weights.feature:
+            resnet_features(torch.device("cpu"))  # a failed download should come before the run begins
+
+    def optimisers(self) -> dict[str, Optimizer]:
+        def adam(network: nn.Module, rate: float) -> Optimizer:
+            return Adam(network.parameters(), rate, betas=(0.5, 0.999), fused=True)
+
+        rate = self.preset.learning_rate
+        return {
+            "discriminators": adam(self.discriminators, self.preset.discriminator_rate),
+            "generators": Muon(self.model.parameters(), rate)
+            if self.preset.short_run
+            else adam(self.model, rate),
+        }
+
+    def rate_factor(self, progress: Progress) -> float:
+        return progress.warm_decay() if self.preset.short_run else 1.0
+
+    def updates(self, batch: Batch, progress: Progress) -> Iterator[Update]:
+        """§3.3: the discriminators learn first, then the generators, from one pass of the generators."""
+        sources, every = self.model.settings.sources, self.preset.side_every
+        real = {domain: batch[domain] * 2 - 1 for domain in self.model.encoders}
+        count = len(real["bird"])
+        side = count if every is None else int(progress.step % every == 0)
+        main: Mapping = sources[0], "bird"
+
+        codes = {main[0]: self.model.encode(real[main[0]], main[0])}
+        fakes = {main: self.model.decode(codes[main[0]], "bird")}
+        if side:
+            codes[main[0]] = _first(codes[main[0]], side)
+            others: list[Domain] = ["bird", *sources[1:]]
+            codes |= {domain: self.model.encode(real[domain][:side], domain) for domain in others}
+            mappings: list[Mapping] = [
+                *(("bird", source) for source in sources),
+                *((source, "bird") for source in sources[1:]),
+            ]
+            fakes |= {(start, end): self.model.decode(codes[start], end) for start, end in mappings}
+
+        if self.preset.weights.adversarial:
+            yield Update("discriminators", {"discriminator": self._discriminator_loss(real, fakes)})
+
+        weights, losses = self.preset.weights, defaultdict[str, Tensor](lambda: real["bird"].new_zeros(()))
+
+        def add(name: str, samples: int, value: Tensor) -> None:
+            losses[name] = losses[name] + getattr(weights, name) * samples / count * value
+
+        for (start, end), fake in fakes.items():
+            if weights.adversarial:  # Eq. 3, in the non-saturating form
+                add("adversarial", len(fake), judged_real(self.discriminators[end](fake), "logistic"))
+            add("pixel", len(fake), F.l1_loss(fake, real[end][: len(fake)]))
+            if side and weights.cycle:  # Eq. 4-6
+                back = self.model.decode(self.model.encode(fake[:side], end), start)
+                add("cycle", side, F.l1_loss(back, real[start][:side]))
+        if side and weights.identity:
+            for domain, code in codes.items():
+                add("identity", side, F.l1_loss(self.model.decode(code, domain), real[domain][:side]))
+        if side and weights.feature:  # Eq. 7-8
+            birds = [fakes[source, "bird"][:side] / 2 + 0.5 for source in sources]
+            add("feature", side, feature_loss(birds, batch[self.preset.feature_target][:side]))
+        if weights.structure:
+            grey = [views.mean(dim=1, keepdim=True) for views in (fakes[main] / 2 + 0.5, batch["bird"])]
+            add("structure", count, 1 - ssim(grey[0], grey[1]).mean())
+        if weights.vehicle:
+            add("vehicle", count, ((fakes[main] - real["bird"]).abs() * batch["vehicles"]).mean())
+        yield Update("generators", dict(losses))
+
+    def _discriminator_loss(self, real: dict[str, Tensor], fakes: dict[Mapping, Tensor]) -> Tensor:
+        """Eq. 2-3. Two mappings end in the bird view, so its true pictures count twice but are judged once."""
+        count, true_scores, terms = len(real["bird"]), {}, []
+        for (_, end), fake in fakes.items():
+            judge = self.discriminators[end]
+            if end not in true_scores:
+                true_scores[end] = judge(real[end][: len(fake)])
+            term = judged_real(true_scores[end][: len(fake)], "logistic") + judged_fake(
+                judge(fake.detach()), "logistic"
+            )
+            terms.append(term * len(fake) / count)
+        return torch.stack(terms).sum()
+
+    def preview(self, model: StoredModel, batch: Batch) -> list[Tensor]:
+        return [
+            batch["frontal"],
+            batch["homography"],
+            batch["bird"],
+            model(batch[self.model.settings.sources[0]]),
+        ]
+
+
+def feature_loss(birds: list[Tensor], target: Tensor) -> Tensor:
+    network = resnet_features(target.device)
+    with torch.no_grad():
+        wanted = network(target)
+    terms = [
+        F.mse_loss(got.float(), want.float())
+        for bird in birds
+        for got, want in zip(network(bird), wanted, strict=True)
+    ]
+    return torch.stack(terms).sum()
+
+
+def _first(code: Code, count: int) -> Code:
+    return Code(code.shared[:count], [skip[:count] for skip in code.skips], code.picture[:count])

@@ -1,0 +1,98 @@
+"""Aligned views of a road for training and scoring, from procedural streets or a folder of pairs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Protocol
+
+import cv2
+import numpy as np
+import torch
+
+from viewsmith.bird.views import GroundWarp
+from viewsmith.geometry import Array, GroundGrid, Lens, Mount, RoadCamera
+from viewsmith.nn.device import from_pictures
+from viewsmith.scenes.caster import render, render_top_view
+from viewsmith.scenes.pool import Pool, Sample
+from viewsmith.scenes.seeds import Rng, Split, shuffled_index, stream
+from viewsmith.scenes.streets import make_street
+from viewsmith.training.recipe import Batch
+
+PICTURES = "homography", "bird", "frontal"
+FEWEST_VISIBLE_PIXELS = 150
+
+
+class Triples(Protocol):
+    """Each has the three PICTURES, and the masks `in_view` and `vehicles`, all of the grid's size."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, number: int) -> Sample: ...
+
+
+def triple(warp: GroundWarp, front: Array, bird: Array, vehicles: Array | None = None) -> Sample:
+    vehicles = np.zeros_like(warp.valid) if vehicles is None else vehicles
+    return {
+        "homography": warp(front),
+        "bird": bird,
+        "frontal": warp.frontal_view(front),
+        "in_view": warp.valid.astype(np.uint8) * 255,
+        "vehicles": vehicles.astype(np.uint8) * 255,
+    }
+
+
+def street_triple(split: Split, grid: GroundGrid, number: int) -> Sample:
+    """Each street has a camera of its own, in the range of cars' cameras."""
+    rng, street = stream(f"car cameras {split}", number), make_street(split, number)
+    mount = Mount(rng.uniform(1.15, 1.7), rng.uniform(4, 8), rng.normal(0, 0.5), rng.normal(0, 1))
+    camera = RoadCamera(Lens.from_fov(640, 256, int(rng.integers(11, 17)) * 5), mount)
+    front, top = render(street.scene, camera.posed), render_top_view(street.scene, grid)
+    shown = np.bincount(front.things.ravel() + 1, minlength=len(street.thing_labels) + 1)[1:]
+    visible = [thing for thing in street.vehicles if shown[thing] >= FEWEST_VISIBLE_PIXELS]
+    return triple(GroundWarp(camera, grid), front.picture, top.picture, np.isin(top.things, visible))
+
+
+class StreetTriples:
+    def __init__(self, split: Split, grid: GroundGrid, count: int) -> None:
+        self.count, self.pool = count, Pool(f"streets-{split}", partial(street_triple, split, grid))
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __getitem__(self, number: int) -> Sample:
+        return self.pool[number]
+
+
+def collate(samples: Sequence[Sample]) -> Batch:
+    """Stack triples as floats. The bird view keeps only the ground that both views share."""
+    batch = {
+        name: from_pictures(np.stack([np.atleast_3d(sample[name]) for sample in samples]))
+        for name in samples[0]
+    }
+    batch["bird"] *= batch["in_view"]
+    return batch
+
+
+@dataclass(frozen=True)
+class TripleBatches:
+    triples: Triples
+    seed: int
+    augment: bool
+
+    def batch(self, step: int, samples: Sequence[int]) -> dict[str, torch.Tensor]:
+        return collate([self._sample(number) for number in samples])
+
+    def _sample(self, number: int) -> Sample:
+        sample = self.triples[shuffled_index(self.seed, number, len(self.triples))]
+        return _augmented(sample, stream("augment triples", self.seed, number)) if self.augment else sample
+
+
+def _augmented(sample: Sample, rng: Rng) -> Sample:
+    """Mirror it, and change its colours alike in every view."""
+    if rng.random() < 0.5:
+        sample = {name: cv2.flip(values, 1) for name, values in sample.items()}
+    saturation = rng.uniform(0.6, 1.25)
+    colours = (
+        (saturation * np.eye(3) + (1 - saturation) / 3) * rng.uniform(0.75, 1.3) * rng.normal(1, 0.04, (3, 1))
+    )
+    return sample | {name: cv2.transform(sample[name], colours) for name in PICTURES}

@@ -1,0 +1,42 @@
+"""What `viewsmith train` offers for bird's-eye views."""
+
+from viewsmith.bird.bridgegan.networks import BridgeSettings
+from viewsmith.bird.bridgegan.recipe import BridgePreset, BridgeWeights
+from viewsmith.training.recipe import Preset
+
+
+def bridgegan() -> BridgePreset:
+    # The paper gives no length; this is 15 passes over its 40,000 pairs.
+    return BridgePreset(steps=200_000, batch_size=3)
+
+
+def bridgegan_small() -> BridgePreset:
+    return BridgePreset(
+        steps=10_000,
+        batch_size=4,
+        average_decay=0.995,
+        network=BridgeSettings(
+            width=16,
+            halvings=3,
+            own_blocks=1,
+            shared_blocks=1,
+            shared_noise=0.02,
+            decoder_noise=0.02,
+            shortcuts=True,
+        ),
+        weights=BridgeWeights(
+            adversarial=0.02, pixel=10, identity=1, cycle=1, feature=1, structure=3, vehicle=40
+        ),
+        feature_target="bird",
+        discriminator_width=8,
+        discriminator_halvings=4,
+        learning_rate=2e-3,
+        discriminator_rate=1e-3,
+        short_run=True,
+        side_every=32,
+        streets=6000,
+        augment=True,
+    )
+
+
+PRESETS: dict[str, Preset] = {"bridgegan": bridgegan(), "bridgegan-small": bridgegan_small()}

@@ -1,0 +1,77 @@
+"""Filtered resampling of pictures through a fixed map."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from viewsmith.geometry.lens import Array, Mask
+
+BOX_SIZES = np.array([1, 3, 5, 9, 15, 27, 49, 89, 161, 291, 525])
+"""Odd, so that a box shifts nothing, and few, as each pair of sizes in use costs a pass."""
+
+Window = tuple[slice, slice]
+
+
+@dataclass(frozen=True)
+class _Patch:
+    """The output pixels that share a filter."""
+
+    box: tuple[int, int]
+    source: Window
+    target: Window
+    points: Array
+    members: Array
+
+
+class Warp:
+    """Each output pixel averages the source over its own footprint, so fine texture does not alias.
+
+    `pixels` gives each output pixel's place in the source. Those that are not `valid` come out black.
+    """
+
+    def __init__(self, pixels: Array, valid: Mask) -> None:
+        self.valid = valid
+        self._patches: list[_Patch] = []
+        points = np.where(valid[..., None], pixels - 0.5, np.nan).astype(np.float32)
+        sizes = np.searchsorted(np.sqrt(BOX_SIZES[1:] * BOX_SIZES[:-1]), _footprints(points))
+        filters = np.where(valid, sizes[..., 0] * len(BOX_SIZES) + sizes[..., 1], -1)
+        for number in np.flatnonzero(np.bincount(filters[valid])):
+            box = BOX_SIZES[list(divmod(number, len(BOX_SIZES)))]
+            members = (filters == number).view(np.uint8)
+            left, top, width, height = cv2.boundingRect(members)
+            target = np.s_[top : top + height, left : left + width]
+            x, y = points[target][members[target] > 0].T
+            low = np.maximum([x.min(), y.min()] - box // 2, 0).astype(int)
+            high = ([x.max(), y.max()] + box // 2 + 2).astype(int)
+            local = np.where(
+                members[target][..., None], points[target] - low.astype(np.float32), np.float32(0)
+            )
+            source = np.s_[low[1] : high[1], low[0] : high[0]]
+            self._patches.append(
+                _Patch((int(box[0]), int(box[1])), source, target, local, members[target].copy())
+            )
+
+    def __call__(self, picture: Array) -> Array:
+        result = np.zeros(self.valid.shape + picture.shape[2:], picture.dtype)
+        for patch in self._patches:
+            source = picture[patch.source]
+            if patch.box != (1, 1):
+                source = cv2.blur(source, patch.box, borderType=cv2.BORDER_REPLICATE)
+            sampled = cv2.remap(source, patch.points, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+            cv2.copyTo(sampled, patch.members, result[patch.target])
+        return result
+
+
+def _footprints(points: Array) -> Array:
+    """Return the width and height in the source of each output pixel, from its valid neighbours."""
+    squares = np.zeros_like(points)
+    for axis in 0, 1:
+        steps = (
+            np.diff(points, axis=axis, prepend=np.float32(np.nan), append=np.float32(np.nan)).swapaxes(
+                0, axis
+            )
+            ** 2
+        )
+        squares += np.fmax(np.fmin(steps[1:], steps[:-1]), 0).swapaxes(0, axis)
+    return np.sqrt(squares)

@@ -1,0 +1,204 @@
+"""The training loop."""
+
+import copy
+import os
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+
+import torch
+from lightning_fabric import Fabric
+from torch import Tensor, nn
+
+from viewsmith.errors import InputError
+from viewsmith.files.models import read_model, write_model
+from viewsmith.nn.device import best_device, fast_precision
+from viewsmith.progress import note, progress_bar
+from viewsmith.scenes.seeds import stream
+from viewsmith.training.checkpoints import RunState
+from viewsmith.training.feed import Feed
+from viewsmith.training.logs import PREVIEW_SAMPLES, LossLog, write_preview
+from viewsmith.training.recipe import Batch, Progress, Update
+from viewsmith.training.run import Run
+
+LOG_EVERY_STEPS = 25
+SAVE_EVERY_S = 120
+MOST_BAD_STEPS = 20
+
+
+def train(run: Run) -> Path:
+    """Start or resume a run, and return its model file. Ctrl-C and SIGTERM save, then raise KeyboardInterrupt."""
+    fabric = _launch()
+    if run.preset.batch_size % fabric.world_size:
+        raise InputError(f"a batch of {run.preset.batch_size} does not split over {fabric.world_size} ranks")
+    with torch.random.fork_rng(devices=[]):
+        trainer = Trainer(run, fabric)
+        with run.claimed() if fabric.is_global_zero else nullcontext(), _stop_requests() as stop:
+            fabric.barrier()
+            trainer.fit(stop)
+    return run.folder / "model.safetensors"
+
+
+class Trainer:
+    def __init__(self, run: Run, fabric: Fabric) -> None:
+        self.run, self.fabric = run, fabric
+        torch.manual_seed(run.seed)
+        self.recipe, self.batches = run.preset.build(run.data, run.seed)
+        self.recipe.mean_over_ranks = self._mean_over_ranks
+        if run.start_from:
+            self.recipe.model.load_weights(read_model(run.start_from))
+        self.recipe.to(fabric.device)
+        for weight in self.recipe.parameters():
+            weight.data = (
+                weight.data.contiguous(memory_format=torch.channels_last) if weight.ndim == 4 else weight.data
+            )
+        self.average = copy.deepcopy(self.recipe.model).eval().requires_grad_(False)
+        self.state = RunState(
+            nn.ModuleDict({"recipe": self.recipe, "average": self.average}), self.recipe.optimisers()
+        )
+        self.rates = {name: optimiser.defaults["lr"] for name, optimiser in self.state.optimisers.items()}
+        shown = self.batches.batch(0, range(PREVIEW_SAMPLES))
+        self.preview_batch = {name: tensor.to(fabric.device) for name, tensor in shown.items()}
+
+    def fit(self, stop: threading.Event) -> None:
+        run, state, fabric = self.run, self.state, self.fabric
+        if state.resume(run.folder) and fabric.is_global_zero:
+            note(f"Resuming {run.folder} after step {state.step}")
+        log = LossLog(run.folder / "losses.jsonl" if fabric.is_global_zero else None, state.step)
+        feed = Feed(self.batches, run.preset.batch_size, fabric.global_rank, fabric.world_size).from_step(
+            state.step, fabric.device
+        )
+        saved_at, bad_steps, status = state.seconds, 0, ""
+        started = time.monotonic() - state.seconds
+        with progress_bar(run.name) as show:
+            while (fraction := run.fraction(state.step, state.seconds)) < 1:
+                bad_steps = 0 if self.step(next(feed), Progress(state.step, fraction), log) else bad_steps + 1
+                if bad_steps >= min(MOST_BAD_STEPS, run.steps or MOST_BAD_STEPS):
+                    raise InputError(
+                        f"training diverged at step {state.step}: the losses are not finite; try a lower learning rate"
+                    )
+                state.step += 1
+                # Every rank goes by the same clock and stops together.
+                clock = torch.tensor([time.monotonic() - started, stop.is_set()])
+                state.seconds, stopping = self._mean_over_ranks(clock).tolist()
+                last = stopping or run.fraction(state.step, state.seconds) >= 1
+                due = (
+                    state.step % run.checkpoint_every == 0
+                    if run.checkpoint_every
+                    else state.seconds - saved_at > SAVE_EVERY_S
+                )
+                if last or due or state.step % LOG_EVERY_STEPS == 0:
+                    means = log.flush(state.step, state.step * run.preset.batch_size, state.seconds)
+                    status = ", ".join(
+                        f"{name} {means[name]:.4g}" for name in self.recipe.headline if name in means
+                    )
+                if fabric.is_global_zero:
+                    show(fraction, f"step {state.step} {status}")
+                    if last or due:
+                        self.save(fraction)
+                saved_at = state.seconds if due else saved_at
+                if stopping:
+                    note(f"Stopped after step {state.step}; the same command resumes")
+                    raise KeyboardInterrupt
+
+    def step(self, batch: Batch, progress: Progress, log: LossLog) -> bool:
+        """Apply the recipe's updates, and say whether all were finite."""
+        torch.manual_seed(
+            int(stream("noise", self.run.seed, progress.step, self.fabric.global_rank).integers(2**62))
+        )
+        updates, finite = self.recipe.updates(batch, progress), True
+        while True:
+            with fast_precision(self.fabric.device):
+                update = next(updates, None)
+            if update is None:
+                break
+            if self._apply(update, self.recipe.rate_factor(progress)):
+                log.add(update.losses | update.figures)
+            else:
+                finite = False
+        # Early on the average forgets faster, so that a short run's model is not mostly its random start.
+        decay = min(self.run.preset.average_decay, (1 + progress.step) / (10 + progress.step))
+        with torch.no_grad():
+            for averaged, live in zip(
+                self.average.state_dict().values(), self.recipe.model.state_dict().values(), strict=True
+            ):
+                averaged.lerp_(live, 1 - decay) if live.is_floating_point() else averaged.copy_(live)
+        return finite
+
+    def _apply(self, update: Update, rate_factor: float) -> bool:
+        optimiser = self.state.optimisers[update.optimiser]
+        weights = [weight for group in optimiser.param_groups for weight in group["params"]]
+        torch.stack(list(update.losses.values())).sum().backward(
+            inputs=weights, retain_graph=update.keep_graph
+        )
+        gradients = [weight.grad for weight in weights if weight.grad is not None]
+        if self.fabric.world_size > 1:
+            # Averaged here, as DDP's wrapper fails when a step leaves parameters unused.
+            means = self._mean_over_ranks(torch.cat([gradient.flatten() for gradient in gradients]))
+            for gradient, mean in zip(
+                gradients, means.split([gradient.numel() for gradient in gradients]), strict=True
+            ):
+                gradient.copy_(mean.view(gradient.shape))
+        size = nn.utils.get_total_norm(gradients, foreach=True)
+        if finite := bool(size.isfinite()):
+            if limit := self.run.preset.clip_gradients:
+                nn.utils.clip_grads_with_norm_(weights, limit, size)
+            for group in optimiser.param_groups:
+                group["lr"] = self.rates[update.optimiser] * rate_factor
+            optimiser.step()
+        optimiser.zero_grad()
+        return finite
+
+    def _mean_over_ranks(self, values: Tensor) -> Tensor:
+        if self.fabric.world_size == 1:
+            return values
+        return self.fabric.strategy.all_reduce(
+            values.detach().clone().to(self.fabric.device), reduce_op="mean"
+        )
+
+    def save(self, fraction: float) -> None:
+        run, state = self.run, self.state
+        done = {
+            "steps_done": state.step,
+            "samples_seen": state.step * run.preset.batch_size,
+            "seconds": round(state.seconds),
+        }
+        # The model first: a run whose last checkpoint exists takes no more steps, so it would never write it.
+        write_model(run.folder / "model.safetensors", self.average.to_file(run.describe() | done))
+        state.save(run.folder)
+        with torch.no_grad(), fast_precision(self.fabric.device):
+            kinds = self.recipe.preview(self.average, self.preview_batch)
+        write_preview(
+            run.folder / "pictures" / f"{state.step:09}.jpg",
+            kinds,
+            watch_collapse=fraction > 0.5 and state.step > 200,
+        )
+
+
+def _launch() -> Fabric:
+    """Use one device, or the ranks that torchrun or SLURM started."""
+    ranks = int(os.environ.get("WORLD_SIZE") or os.environ.get("SLURM_NTASKS") or 1)
+    here = int(os.environ.get("LOCAL_WORLD_SIZE") or os.environ.get("SLURM_NTASKS_PER_NODE") or ranks)
+    fabric = Fabric(
+        accelerator=best_device().type,
+        strategy="ddp" if ranks > 1 else "auto",
+        devices=here,
+        num_nodes=ranks // here,
+    )
+    fabric.launch()
+    return fabric
+
+
+@contextmanager
+def _stop_requests() -> Iterator[threading.Event]:
+    stop = threading.Event()
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    before = {number: signal.signal(number, lambda *_: stop.set()) for number in numbers}
+    try:
+        yield stop
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
