@@ -59,12 +59,13 @@ class Lens:
         return cls(width, height, focal_px, focal_px, width / 2, height / 2)
 
     @classmethod
-    def from_fov(cls, width: int, height: int, fov_deg: float) -> Self:
-        if not 0 < fov_deg < WIDEST_PINHOLE_DEG:
-            raise InputError(
-                f"the field of view must be between 0 and {WIDEST_PINHOLE_DEG}°, not {fov_deg:g}"
-            )
-        return cls.from_focal(width, height, width / 2 / math.tan(math.radians(fov_deg) / 2))
+    def from_fov(cls, width: int, height: int, fov_deg: float, model: LensModel = "pinhole") -> Self:
+        """Return a lens with no distortion terms and this horizontal field of view."""
+        if not 0 < fov_deg < (widest := 360 if model == "fisheye" else WIDEST_PINHOLE_DEG):
+            raise InputError(f"the field of view must be between 0 and {widest}°, not {fov_deg:g}")
+        half = math.radians(fov_deg) / 2
+        focal = width / 2 / (half if model == "fisheye" else math.tan(half))
+        return cls(width, height, focal, focal, width / 2, height / 2, model)
 
     @property
     def fov_deg(self) -> float:
