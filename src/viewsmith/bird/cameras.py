@@ -31,7 +31,9 @@ class KnownCamera:
         lens, mount = self.camera.lens, self.camera.mount
         options = [f"--fov {lens.fov_deg:.1f}", f"--height {mount.height_m:.2f}"]
         options += [f"--{name} {getattr(mount, f'{name}_deg'):.1f}" for name in ("pitch", "roll", "yaw")]
-        return " ".join(option for option, name in zip(options, self.values, strict=True) if self.origins[name] == origin)
+        return " ".join(
+            option for option, name in zip(options, self.values, strict=True) if self.origins[name] == origin
+        )
 
 
 @dataclass(frozen=True)
@@ -66,17 +68,26 @@ class CameraHints:
         values = self._mount_values()
         lens = self._given_lens(width, height, exif_focal_px)
         given = set(values) | ({"focal_px"} if lens else set())
-        camera = RoadCamera(lens or Lens.from_fov(width, height, ASSUMED_FOV_DEG), replace(ASSUMED_MOUNT, **values))
-        return KnownCamera(camera, {name: "given" if name in given else "assumed" for name in ("focal_px", *asdict(camera.mount))})
+        camera = RoadCamera(
+            lens or Lens.from_fov(width, height, ASSUMED_FOV_DEG), replace(ASSUMED_MOUNT, **values)
+        )
+        return KnownCamera(
+            camera,
+            {name: "given" if name in given else "assumed" for name in ("focal_px", *asdict(camera.mount))},
+        )
 
     def _mount_values(self) -> dict[str, float]:
         stored = asdict(self.calibration.mount) if self.calibration and self.calibration.mount else {}
-        return stored | {name: float(value) for name in asdict(ASSUMED_MOUNT) if (value := getattr(self, name)) is not None}
+        return stored | {
+            name: float(value) for name in asdict(ASSUMED_MOUNT) if (value := getattr(self, name)) is not None
+        }
 
     def _given_lens(self, width: int, height: int, exif_focal_px: float | None) -> Lens | None:
         stored = self.calibration.lens_for(width, height) if self.calibration else None
         model = stored.model if stored else self.lens_model or "pinhole"
-        focal = self.focal_px if self.fov_deg is None else Lens.from_fov(width, height, self.fov_deg, model).fx
+        focal = (
+            self.focal_px if self.fov_deg is None else Lens.from_fov(width, height, self.fov_deg, model).fx
+        )
         if stored:
             return stored if focal is None else replace(stored, fx=focal, fy=focal * stored.fy / stored.fx)
         focal = exif_focal_px if focal is None else focal

@@ -1,7 +1,12 @@
 """What `viewsmith train` offers for bird's-eye views."""
 
+from dataclasses import replace
+from pathlib import Path
+
 from viewsmith.bird.bridgegan.networks import BridgeSettings
 from viewsmith.bird.bridgegan.recipe import BridgePreset, BridgeWeights
+from viewsmith.bird.cameras import CameraHints
+from viewsmith.errors import InputError
 from viewsmith.training.recipe import Preset
 
 
@@ -25,18 +30,24 @@ def bridgegan_small() -> BridgePreset:
             shortcuts=True,
         ),
         weights=BridgeWeights(
-            adversarial=0.02, pixel=10, identity=1, cycle=1, feature=1, structure=3, vehicle=40
+            adversarial=0.02, pixel=10, identity=1, cycle=1, feature=1, structure=3, vehicle=15
         ),
         feature_target="bird",
         discriminator_width=8,
         discriminator_halvings=4,
-        learning_rate=2e-3,
+        learning_rate=4e-3,
         discriminator_rate=1e-3,
         short_run=True,
         side_every=32,
         streets=6000,
         augment=True,
     )
+
+
+def with_pair_camera(preset: Preset, hints: CameraHints, data: Path | None) -> Preset:
+    if data is None or not isinstance(preset, BridgePreset):
+        raise InputError("camera options are for --data with a folder of pairs")
+    return replace(preset, pair_camera=replace(hints, file=hints.file and str(hints.file)))
 
 
 PRESETS: dict[str, Preset] = {"bridgegan": bridgegan(), "bridgegan-small": bridgegan_small()}

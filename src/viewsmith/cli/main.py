@@ -58,14 +58,19 @@ def _dispatch(name: str, arguments: list[str]) -> int | None:
     names = [name for group in COMMANDS.values() for name in group]
     if name not in names:
         close = difflib.get_close_matches(name, names, n=1)
-        raise InputError(f"no command called {name}; " + (f"did you mean {close[0]}?" if close else "see --help"))
+        raise InputError(
+            f"no command called {name}; " + (f"did you mean {close[0]}?" if close else "see --help")
+        )
     from viewsmith.cli.parsing import parse
 
     return parse(importlib.import_module(f"viewsmith.cli.{name}").run, f"viewsmith {name}", arguments)()
 
 
 def _overview() -> str:
-    groups = [f"{title}:\n" + "".join(f"  {name:10} {text}\n" for name, text in group.items()) for title, group in COMMANDS.items()]
+    groups = [
+        f"{title}:\n" + "".join(f"  {name:10} {text}\n" for name, text in group.items())
+        for title, group in COMMANDS.items()
+    ]
     return "\n".join(["viewsmith shows a scene from where no camera stood.\n", *groups, EXAMPLES])
 
 

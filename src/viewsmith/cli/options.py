@@ -35,7 +35,17 @@ class CameraOptions:
     def hints(self) -> "CameraHints":
         from viewsmith.bird.cameras import CameraHints
 
-        return CameraHints(self.camera, self.camera_name, self.lens, self.focal, self.fov, self.height, self.pitch, self.roll, self.yaw)
+        return CameraHints(
+            self.camera,
+            self.camera_name,
+            self.lens,
+            self.focal,
+            self.fov,
+            self.height,
+            self.pitch,
+            self.roll,
+            self.yaw,
+        )
 
 
 @dataclass(frozen=True)

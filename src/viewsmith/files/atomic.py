@@ -2,9 +2,10 @@
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from viewsmith.errors import InputError
 
@@ -31,3 +32,30 @@ def write_bytes(path: Path, content: bytes, *, durable: bool = False) -> None:
         if durable:
             file.flush()
             os.fsync(file.fileno())
+
+
+@contextmanager
+def filling(folder: Path) -> Iterator[Path]:
+    """Yield a hidden folder whose files move into `folder` if the block ends well."""
+    if folder.is_file():
+        raise InputError(f"{folder} is a file, where a folder is needed")
+    home = next(parent for parent in (folder.absolute(), *folder.absolute().parents) if parent.is_dir())
+    with TemporaryDirectory(prefix=".partial-", dir=home) as staging:
+        yield Path(staging)
+        for path in [path for path in Path(staging).rglob("*") if path.is_file()]:
+            target = folder / path.relative_to(staging)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            path.replace(target)
+
+
+def spare_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """Refuse to write over an input, under any of its names."""
+
+    def identity(path: Path) -> tuple[int, int]:
+        status = path.stat()
+        return status.st_dev, status.st_ino
+
+    taken = {identity(path) for path in inputs if path.exists()}
+    for path in outputs:
+        if path.exists() and identity(path) in taken:
+            raise InputError(f"{path} is an input and would be overwritten; choose another output")

@@ -36,18 +36,19 @@ def unknown_name(what: str, name: str, known: Iterable[str]) -> InputError:
     return InputError(f"no {what} called {name}; {hint}")
 
 
-def locate_model(name: str | Path) -> Path:
+def locate_model(name: str | Path, also: Iterable[str] = ()) -> Path:
     """Find a shipped model by its name, a model file, or the model in a run's folder."""
     if str(name) in shipped_names():
         return SHIPPED / f"{name}.safetensors"
     path = Path(name) / "model.safetensors" if Path(name).is_dir() else Path(name)
     if not path.is_file():
-        raise unknown_name("shipped model or model file", str(name), shipped_names())
+        raise unknown_name("shipped model or model file", str(name), [*also, *shipped_names()])
     return path
 
 
-def read_model(name: str | Path) -> ModelFile:
-    header, weights = read_tensors(locate_model(name), "model", FORMAT_VERSION)
+def read_model(name: str | Path, also: Iterable[str] = ()) -> ModelFile:
+    """`also` are names that need no file, to be suggested for a mistyped one."""
+    header, weights = read_tensors(locate_model(name, also), "model", FORMAT_VERSION)
     return ModelFile(header["kind"], header["settings"], header["training"], weights)
 
 

@@ -2,14 +2,16 @@
 
 import os
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from viewsmith.errors import InputError
 from viewsmith.geometry import Array
+
+M = TypeVar("M", bound=nn.Module)
 
 
 def best_device() -> torch.device:
@@ -29,6 +31,13 @@ def uses_bf16(device: torch.device) -> bool:
 
 def fast_precision(device: torch.device) -> AbstractContextManager[Any]:
     return torch.autocast(device.type, torch.bfloat16, enabled=uses_bf16(device))
+
+
+def channels_last(network: M) -> M:
+    for weight in network.parameters():
+        if weight.ndim == 4:
+            weight.data = weight.data.contiguous(memory_format=torch.channels_last)
+    return network
 
 
 def from_pictures(pictures: Array) -> Tensor:

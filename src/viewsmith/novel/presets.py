@@ -36,6 +36,7 @@ def gaqn_small() -> GQNPreset:
         final_rate=1e-4,
         rate_share=1,
         short_run=True,
+        most_views=6,
         queries=2,
     )
 

@@ -19,8 +19,8 @@ RoomKind = Literal["ring", "free", "shepard-metzler"]
 
 WALL, WALL_TOP, FLOOR = 1.04, 0.37, -0.21
 SKY = 154 / 255, 226 / 255, 250 / 255
-FOV_DEG = 50.0
-SHEPARD_METZLER_RADIUS, CUBE = 10 / 3, 0.42
+FOV_DEG = {"ring": 50.0, "free": 50.0, "shepard-metzler": 20.0}
+SHEPARD_METZLER_RADIUS, CUBE = 10 / 3, 0.18
 GOLDEN = (1 + 5**0.5) / 2
 ICOSAHEDRON_FACES = [
     *((1, y, z) for y, z in itertools.product((1, -1), repeat=2)),
@@ -34,11 +34,13 @@ class Room:
     cameras: list[Camera]
     jpeg_quality: int
 
+    def jpeg(self, view: int) -> bytes:
+        picture = cv2.cvtColor(render(self.scene, self.cameras[view]).picture, cv2.COLOR_RGB2BGR)
+        return cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, self.jpeg_quality))[1].tobytes()
+
     def picture(self, view: int) -> Array:
         """Render one view, with the JPEG noise that DeepMind's frames have."""
-        picture = render(self.scene, self.cameras[view]).picture
-        _, jpeg = cv2.imencode(".jpg", picture[..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, self.jpeg_quality))
-        return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR_RGB))
+        return np.asarray(cv2.imdecode(np.frombuffer(self.jpeg(view), np.uint8), cv2.IMREAD_COLOR_RGB))
 
 
 def make_room(
@@ -46,7 +48,7 @@ def make_room(
 ) -> Room:
     rng = stream(f"rooms {kind} {split}", seed, number)
     scene = _shepard_metzler(rng) if kind == "shepard-metzler" else _room(rng)
-    quality, lens = int(rng.integers(70, 98)), Lens.from_fov(size, size, FOV_DEG)
+    quality, lens = int(rng.integers(70, 98)), Lens.from_fov(size, size, FOV_DEG[kind])
     return Room(scene, [Camera(lens, _pose(kind, scene, rng)) for _ in range(views)], quality)
 
 

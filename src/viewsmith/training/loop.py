@@ -15,7 +15,7 @@ from torch import Tensor, nn
 
 from viewsmith.errors import InputError
 from viewsmith.files.models import read_model, write_model
-from viewsmith.nn.device import best_device, fast_precision
+from viewsmith.nn.device import best_device, channels_last, fast_precision
 from viewsmith.progress import note, progress_bar
 from viewsmith.scenes.seeds import stream
 from viewsmith.training.checkpoints import RunState
@@ -50,11 +50,7 @@ class Trainer:
         self.recipe.mean_over_ranks = self._mean_over_ranks
         if run.start_from:
             self.recipe.model.load_weights(read_model(run.start_from))
-        self.recipe.to(fabric.device)
-        for weight in self.recipe.parameters():
-            weight.data = (
-                weight.data.contiguous(memory_format=torch.channels_last) if weight.ndim == 4 else weight.data
-            )
+        channels_last(self.recipe.to(fabric.device))
         self.average = copy.deepcopy(self.recipe.model).eval().requires_grad_(False)
         self.state = RunState(
             nn.ModuleDict({"recipe": self.recipe, "average": self.average}), self.recipe.optimisers()

@@ -8,6 +8,7 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from viewsmith.errors import InputError
 from viewsmith.geometry import GroundGrid
 from viewsmith.nn.fast import tanh
 from viewsmith.nn.stored import StoredModel, settings
@@ -15,6 +16,8 @@ from viewsmith.nn.stored import StoredModel, settings
 Domain = Literal["homography", "bird", "frontal"]
 """The paper's X, Y and Z."""
 LEAK = 0.01
+STRETCHES = 1.2, 1.5, 2.0
+OUTLINE_SHARPNESS = 3
 
 
 @settings
@@ -31,8 +34,12 @@ class BridgeSettings:
     shared_noise: NonNegativeFloat = 1.0
     decoder_noise: NonNegativeFloat = 1.0
     shortcuts: bool = False
-    """Work on 2×2 patches with coordinates, skip connections and no instance norm, and keep the source's
-    own pixels wherever a learned gate says so."""
+    """Departures that let a small network learn in minutes: 2×2 patches, skip connections, no instance norm,
+    a gate that keeps the source's own pixels, and a separate layer for vehicles."""
+
+    def __post_init__(self) -> None:
+        if self.shortcuts and self.halvings < 2:
+            raise InputError("the shortcuts need at least two halvings")
 
 
 class Code(NamedTuple):
@@ -41,6 +48,12 @@ class Code(NamedTuple):
     shared: Tensor
     skips: list[Tensor]
     picture: Tensor
+
+
+class Decoded(NamedTuple):
+    picture: Tensor
+    vehicles: Tensor | None = None
+    """With the shortcuts, the vehicles' own layer: RGB, and the logit of its opacity."""
 
 
 def _norm(channels: int, s: BridgeSettings) -> nn.Module:
@@ -68,6 +81,37 @@ def _blocks(count: int, s: BridgeSettings) -> nn.Sequential:
     return nn.Sequential(*(Residual(s.width << s.halvings, s) for _ in range(count)))
 
 
+class Surroundings(nn.Module):
+    """Tells each place where it lies, and what lies at several times its distance.
+
+    The homography throws whatever stands above a place to there, so that is where a vehicle's colour is.
+    """
+
+    def __init__(self, channels: int, grid: GroundGrid) -> None:
+        super().__init__()
+        self.camera_row = (grid.far_m + grid.near_m) / (grid.far_m - grid.near_m)
+        self.layers = nn.Sequential(
+            nn.Conv2d(2 + 3 * len(STRETCHES), 32, 1), _leak(), nn.Conv2d(32, channels, 1)
+        )
+
+    def forward(self, picture: Tensor) -> Tensor:
+        small = F.avg_pool2d(picture, 4)
+        place = F.affine_grid(
+            torch.eye(2, 3, device=small.device)[None], [1, *small.shape[1:]], False
+        ).float()
+        place, camera = place.expand(len(small), -1, -1, -1), place.new_tensor([0, self.camera_row])
+        beyond = [
+            F.grid_sample(
+                small, camera + (place - camera) * stretch, padding_mode="border", align_corners=False
+            )
+            for stretch in STRETCHES
+        ]
+        return self.layers(
+            2
+            * torch.cat([place.movedim(-1, 1), *beyond], dim=1).contiguous(memory_format=torch.channels_last)
+        )
+
+
 class Encoder(nn.Module):
     def __init__(self, s: BridgeSettings) -> None:
         super().__init__()
@@ -79,8 +123,7 @@ class Encoder(nn.Module):
         )
         self.blocks = _blocks(s.own_blocks, s)
         if s.shortcuts:
-            # Things smear away from the camera, so what a shape means depends on where it lies.
-            self.place = nn.Sequential(nn.Conv2d(2, 32, 1), _leak(), nn.Conv2d(32, 2 * s.width, 1))
+            self.surroundings = Surroundings(2 * s.width, s.grid)
             self.refine = nn.ModuleList(Residual(s.width << level, s) for level in range(2, s.halvings))
 
     def forward(self, picture: Tensor) -> tuple[Tensor, list[Tensor]]:
@@ -88,8 +131,7 @@ class Encoder(nn.Module):
         for level, down in enumerate(self.downs):
             if self.shortcuts:
                 if level == 1:
-                    axes = [torch.linspace(-2, 2, size, device=picture.device) for size in features.shape[2:]]
-                    features = features + self.place(torch.stack(torch.meshgrid(axes, indexing="ij"))[None])
+                    features = features + self.surroundings(picture)
                 features = self.refine[level - 2](features) if level > 1 else features
                 skips.append(features)
             features = down(features)
@@ -110,17 +152,24 @@ class Decoder(nn.Module):
         self.head = nn.Conv2d(s.width, 16, 3, padding=1) if s.shortcuts else nn.Conv2d(s.width, 3, 1)
         if s.shortcuts:
             self.refine = nn.ModuleList([*(Residual(width, s) for width in widths[:-1]), nn.Identity()])
-
-    def forward(self, code: Code) -> Tensor:
-        features = self.blocks(code.shared)
-        for level, up in enumerate(self.ups):
-            features = (
-                self.refine[level](up(features) + code.skips[-1 - level]) if code.skips else up(features)
+            self.vehicles = nn.Sequential(
+                nn.Conv2d(2 * s.width, 64, 1), _leak(), nn.Conv2d(64, 64, 1), nn.PixelShuffle(4)
             )
+
+    def forward(self, code: Code) -> Decoded:
+        features = self.blocks(code.shared)
         if not code.skips:
-            return tanh(self.head(features).float())
+            return Decoded(tanh(self.head(nn.Sequential(*self.ups)(features)).float()))
+        for up, refine, skip in zip(self.ups, self.refine, reversed(code.skips), strict=True):
+            coarse, features = features, refine(up(features) + skip)
         paint, gate = F.pixel_shuffle(self.head(features), 2).float().split(3, dim=1)
-        return torch.lerp(code.picture, tanh(paint), gate.sigmoid())
+        ground, vehicles = (
+            torch.lerp(code.picture, paint, (2 * gate).sigmoid()),
+            self.vehicles(coarse).float(),
+        )
+        colour, outline = vehicles[:, :3], 4 * vehicles[:, 3:] - 3
+        picture = torch.lerp(ground, colour, (OUTLINE_SHARPNESS * outline).sigmoid())
+        return Decoded(picture, torch.cat([colour, outline], dim=1))
 
 
 class BridgeGAN(StoredModel):
@@ -139,14 +188,15 @@ class BridgeGAN(StoredModel):
         features, skips = self.encoders[domain](picture)
         return Code(self.shared(self._noisy(features, self.settings.shared_noise)), skips, picture)
 
-    def decode(self, code: Code, domain: Domain) -> Tensor:
+    def decode(self, code: Code, domain: Domain) -> Decoded:
         return self.decoders[domain](
             code._replace(shared=self._noisy(code.shared, self.settings.decoder_noise))
         )
 
     def forward(self, source: Tensor) -> Tensor:
         """Turn the first source domain's view into the bird view. Both are RGB in [0, 1]."""
-        return self.decode(self.encode(source * 2 - 1, self.settings.sources[0]), "bird") / 2 + 0.5
+        bird = self.decode(self.encode(source * 2 - 1, self.settings.sources[0]), "bird").picture
+        return (bird / 2 + 0.5).clamp(0, 1)
 
     def _noisy(self, features: Tensor, sigma: float) -> Tensor:
         return features + sigma * torch.randn_like(features) if self.training and sigma else features

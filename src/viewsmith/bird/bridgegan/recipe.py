@@ -12,6 +12,7 @@ from torch.nn import functional as F
 from torch.optim import Adam, Optimizer
 
 from viewsmith.bird.bridgegan.networks import BridgeGAN, BridgeSettings, Code, Domain, patch_discriminator
+from viewsmith.bird.cameras import CameraHints
 from viewsmith.bird.data import StreetTriples, TripleBatches
 from viewsmith.bird.pairs import PairTriples
 from viewsmith.errors import InputError
@@ -37,7 +38,7 @@ class BridgeWeights:
     structure: NonNegativeFloat = 0.0
     """Not in the paper: 1 − SSIM of the bird view that inference gives."""
     vehicle: NonNegativeFloat = 0.0
-    """Not in the paper: more pixel loss on that view's vehicles, where the data marks them."""
+    """Not in the paper: on the outline and colours of the shortcuts' vehicle layer, where the data marks them."""
 
 
 @settings
@@ -54,6 +55,8 @@ class BridgePreset(Preset):
     """Muon with a warm-up and linear decay for the generators, in place of Adam at a constant rate."""
     side_every: PositiveInt | None = None
     """If set, all but the mapping that inference uses see one sample every so many steps."""
+    pair_camera: CameraHints | None = None
+    """For a folder of pairs with no camera file."""
     streets: PositiveInt = 40_000
     augment: bool = False
 
@@ -64,7 +67,11 @@ class BridgePreset(Preset):
             raise InputError(f"the grid's {grid.columns}×{grid.rows} pixels must be multiples of {stride}")
         if not network.sources:
             raise InputError("network.sources needs homography, frontal or both")
-        triples = PairTriples(data, "train", grid) if data else StreetTriples("train", grid, self.streets)
+        triples = (
+            PairTriples(data, "train", grid, self.pair_camera)
+            if data
+            else StreetTriples("train", grid, self.streets)
+        )
         return BridgeRecipe(self), TripleBatches(triples, seed, self.augment)
 
 
@@ -106,7 +113,8 @@ class BridgeRecipe(Recipe):
         main: Mapping = sources[0], "bird"
 
         codes = {main[0]: self.model.encode(real[main[0]], main[0])}
-        fakes = {main: self.model.decode(codes[main[0]], "bird")}
+        bird, vehicles = self.model.decode(codes[main[0]], "bird")
+        fakes = {main: bird}
         if side:
             codes[main[0]] = _first(codes[main[0]], side)
             others: list[Domain] = ["bird", *sources[1:]]
@@ -115,7 +123,7 @@ class BridgeRecipe(Recipe):
                 *(("bird", source) for source in sources),
                 *((source, "bird") for source in sources[1:]),
             ]
-            fakes |= {(start, end): self.model.decode(codes[start], end) for start, end in mappings}
+            fakes |= {(start, end): self.model.decode(codes[start], end).picture for start, end in mappings}
 
         if self.preset.weights.adversarial:
             yield Update("discriminators", {"discriminator": self._discriminator_loss(real, fakes)})
@@ -130,19 +138,21 @@ class BridgeRecipe(Recipe):
                 add("adversarial", len(fake), judged_real(self.discriminators[end](fake), "logistic"))
             add("pixel", len(fake), F.l1_loss(fake, real[end][: len(fake)]))
             if side and weights.cycle:  # Eq. 4-6
-                back = self.model.decode(self.model.encode(fake[:side], end), start)
+                back = self.model.decode(self.model.encode(fake[:side], end), start).picture
                 add("cycle", side, F.l1_loss(back, real[start][:side]))
         if side and weights.identity:
             for domain, code in codes.items():
-                add("identity", side, F.l1_loss(self.model.decode(code, domain), real[domain][:side]))
+                add("identity", side, F.l1_loss(self.model.decode(code, domain).picture, real[domain][:side]))
         if side and weights.feature:  # Eq. 7-8
             birds = [fakes[source, "bird"][:side] / 2 + 0.5 for source in sources]
             add("feature", side, feature_loss(birds, batch[self.preset.feature_target][:side]))
         if weights.structure:
             grey = [views.mean(dim=1, keepdim=True) for views in (fakes[main] / 2 + 0.5, batch["bird"])]
             add("structure", count, 1 - ssim(grey[0], grey[1]).mean())
-        if weights.vehicle:
-            add("vehicle", count, ((fakes[main] - real["bird"]).abs() * batch["vehicles"]).mean())
+        if weights.vehicle and vehicles is not None and batch["vehicles"].any():
+            marked = batch["vehicles"] * batch["in_view"]
+            outline = F.binary_cross_entropy_with_logits(vehicles[:, 3:], marked, weight=1 + marked)
+            add("vehicle", count, outline + 2 * ((vehicles[:, :3] - real["bird"]).abs() * marked).mean())
         yield Update("generators", dict(losses))
 
     def _discriminator_loss(self, real: dict[str, Tensor], fakes: dict[Mapping, Tensor]) -> Tensor:

@@ -1,5 +1,7 @@
 """The world that a GQN knows: its 7-number poses, and where its training cameras stood."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from viewsmith.errors import InputError
@@ -7,6 +9,7 @@ from viewsmith.geometry import Array, Lens, look_at
 from viewsmith.nn.stored import settings
 
 SIZE = 64
+BACKDROP_ROWS, BACKDROP_LEVELS = 4, 30
 # What is measured of each camera, with how far beyond the training range it may go.
 MEASURES = {
     "distance from the centre": 0.08,
@@ -44,16 +47,25 @@ class World:
     lows: tuple[float, float, float, float, float]
     highs: tuple[float, float, float, float, float]
     """The range of each of MEASURES in training."""
+    backdrop: tuple[float, float, float] | None = None
+    """The colour at the top of nearly every picture, if there is one."""
 
     @classmethod
-    def around(cls, name: str, fov_deg: float, world_from_camera: Array) -> "World":
+    def around(cls, name: str, fov_deg: float, world_from_camera: Array, pictures: Array) -> "World":
+        """Describe a world by a sample of its cameras and pictures."""
         measures = _measure(world_from_camera).round(3) + 0.0
-        return cls(
-            name=name,
-            fov_deg=fov_deg,
-            lows=tuple(measures.min(axis=0).tolist()),
-            highs=tuple(measures.max(axis=0).tolist()),
+        lows, highs = (tuple(ends.tolist()) for ends in (measures.min(axis=0), measures.max(axis=0)))
+        backdrop = tuple(np.median(pictures[:, :BACKDROP_ROWS], axis=(0, 1, 2)).tolist())
+        world = cls(name=name, fov_deg=fov_deg, lows=lows, highs=highs, backdrop=backdrop)
+        return world if all(map(world.shows_backdrop, pictures)) else replace(world, backdrop=None)
+
+    def shows_backdrop(self, picture: Array) -> bool:
+        return self.backdrop is None or bool(
+            (abs(picture[:BACKDROP_ROWS] - self.backdrop).max(axis=-1) < BACKDROP_LEVELS).any()
         )
+
+    def refusal(self, reason: str) -> InputError:
+        return InputError(f"this model knows only the world it was trained in ({self.name}), and {reason}")
 
     @property
     def lens(self) -> Lens:
@@ -66,10 +78,7 @@ class World:
         ):
             if len(outside := values[~((values >= low - slack) & (values <= high + slack))]):
                 known = f"{low:.3g}" if high - low < slack else f"{low:.3g} to {high:.3g}"
-                raise InputError(
-                    f"this model knows only the world it was trained in ({self.name}), and a camera lies outside it: "
-                    f"its {name} is {outside[0]:.3g}, not {known}"
-                )
+                raise self.refusal(f"a camera lies outside it: its {name} is {outside[0]:.3g}, not {known}")
 
     def orbit(self, start: Array, frames: int) -> Array:
         """Return poses that circle the vertical axis from a camera's own."""

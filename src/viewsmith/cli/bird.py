@@ -1,0 +1,39 @@
+"""viewsmith bird"""
+
+from pathlib import Path
+
+from viewsmith.cli.options import CameraOptions, GridOptions
+from viewsmith.cli.parsing import Output
+from viewsmith.progress import note
+
+
+def run(
+    input: Path,
+    /,
+    output: Output,
+    camera: CameraOptions,
+    grid: GridOptions,
+    model: str = "flat",
+    layers: bool = False,
+    side_by_side: bool = False,
+) -> int:
+    """Turn a forward camera's picture, folder or video into a top view in metres.
+
+    Example: viewsmith bird clip.mp4 -o top.mp4 --fov 60 --height 1.3 --pitch 2
+
+    Args:
+        input: A picture, a folder of pictures, or a video.
+        output: A picture, folder or video, as the input is.
+        model: flat, bridgegan-small, or a model file.
+        layers: Also write which pixel is which, and the camera, grid and vehicles as JSON.
+        side_by_side: Show the source, then the top view with range marks and a scale bar.
+    """
+    from viewsmith.bird.convert import Converter
+    from viewsmith.bird.pipeline import BirdsEye
+
+    faults = Converter(BirdsEye(camera.hints(), model, grid.grid()), layers, side_by_side).convert(
+        input, output
+    )
+    for fault in faults:
+        note(f"viewsmith: {fault}")
+    return 1 if faults else 0
