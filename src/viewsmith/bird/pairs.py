@@ -36,7 +36,7 @@ class PairTriples:
         if placement is None and found.camera_file and found.camera_file != hints.file:
             placement = read_calibration(found.camera_file).top_view
         pixels = (placement or _filling(grid, self._top_size, folder)).to_pixels(grid.centres())
-        self._top_warp = Warp(pixels, ((pixels >= 0) & (pixels <= self._top_size)).all(axis=-1))
+        self._top_warp = Warp(pixels, np.asarray(((pixels >= 0) & (pixels <= self._top_size)).all(axis=-1)))
         self._front_warp = _SharedWarp(camera, grid, self._top_warp.valid)
 
     def __len__(self) -> int:
