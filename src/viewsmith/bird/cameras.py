@@ -24,6 +24,9 @@ class KnownCamera:
     def values(self) -> dict[str, float]:
         return {"focal_px": self.camera.lens.fx, **asdict(self.camera.mount)}
 
+    def with_mount(self, **values: float) -> "KnownCamera":
+        return replace(self, camera=self.camera.with_mount(**values))
+
     def to_json(self) -> dict[str, Any]:
         return {**{name: round(value, 4) for name, value in self.values.items()}, "origin": self.origins}
 

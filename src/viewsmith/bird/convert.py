@@ -2,19 +2,21 @@
 
 import json
 import time
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import islice
 from pathlib import Path
 
-from viewsmith.bird.display import side_by_side
-from viewsmith.bird.pipeline import BirdsEye
+from viewsmith.bird.display import marked, side_by_side
+from viewsmith.bird.pipeline import BirdsEye, Stream
 from viewsmith.bird.result import LAYER_COLOURS, TopView
+from viewsmith.bird.samples import sample_frames
 from viewsmith.errors import InputError
 from viewsmith.files.ahead import read_ahead
-from viewsmith.files.atomic import filling, replacing, spare_inputs, write_bytes
+from viewsmith.files.atomic import filling, spare_inputs, write_bytes
 from viewsmith.files.pictures import (
     PICTURE_SUFFIXES,
     check_picture_suffix,
@@ -34,7 +36,9 @@ from viewsmith.progress import note, tracked
 class Converter:
     eye: BirdsEye
     layers: bool = False
+    mark: bool = False
     beside_source: bool = False
+    sequence: bool = False
     _noted_camera: bool = False
 
     def convert(self, source: Path, out: Path) -> list[str]:
@@ -68,12 +72,13 @@ class Converter:
                 note(f"Estimated {estimated}")
             if assumed := view.camera.summary("assumed"):
                 note(f"Assumed {assumed}; distances are right only if these are")
+        view = marked(view) if self.mark else view
         return side_by_side(source, view) if self.beside_source else view.picture
 
-    def _picture(self, source: Path, out: Path) -> None:
+    def _picture(self, source: Path, out: Path, stream: Stream | None = None) -> None:
         picture = read_picture(source)
         with blaming(source):
-            [view] = self.eye.draw([picture], self.eye.camera_for(picture, exif_focal_px(source)))
+            view = (stream or self.eye.follow([picture], exif_focal_px(source)))(picture)
         write_picture(out, self._shown(picture, view))
         if self.layers:
             _, layers, facts = self._picture_files(out)
@@ -88,15 +93,23 @@ class Converter:
         targets = self._distinct_targets(pictures, out)
         self._spare([path for target in targets for path in self._picture_files(target)], pictures)
         faults = []
+        stream = self._follow(source) if self.sequence else None
         for picture, target in tracked(zip(pictures, targets, strict=True), "pictures", len(pictures)):
             try:
-                self._picture(picture, target)
+                self._picture(picture, target, stream)
             except InputError as error:
                 faults.append(str(error))
         if len(faults) == len(pictures):
             raise InputError(faults[0])
         print(f"{out}: {len(pictures) - len(faults)} pictures")
         return faults
+
+    def _follow(self, source: Path) -> Stream:
+        sample = sample_frames(source, 1)
+        with blaming(source):
+            return self.eye.follow(
+                *sample_frames(source) if self.eye.estimates(*sample.frames[0].shape[1::-1]) else sample
+            )
 
     def _distinct_targets(self, pictures: list[Path], out: Path) -> list[Path]:
         """Pictures that share a stem keep their extension in it, as in `a.jpg.png`."""
@@ -116,12 +129,13 @@ class Converter:
         facts, lines, layers = (out.with_suffix(suffix) for suffix in (".json", ".jsonl", ".layers"))
         self._spare([out, facts, lines] if self.layers else [out], [source])
         started, count = time.perf_counter(), 0
+        stream = self._follow(source)
         with ExitStack() as stack:
             reader = stack.enter_context(VideoReader(source))
             staging = stack.enter_context(filling(out.parent))
             writer = stack.enter_context(VideoWriter(staging / out.name, reader.rate))
             log = stack.enter_context((staging / lines.name).open("w")) if self.layers else None
-            frames = self._views(stack.enter_context(read_ahead(reader)))
+            frames = _drawn(stream, stack.enter_context(read_ahead(reader)))
             for time_s, frame, view in tracked(frames, "frames", reader.frame_count):
                 writer.write(self._shown(frame, view), time_s)
                 if log:
@@ -144,13 +158,10 @@ class Converter:
         print(f"{out}: {count} frames, {count / (time.perf_counter() - started):.0f} a second")
         return [reader.cut_off] if reader.cut_off else []
 
-    def _views(self, frames: Iterator[tuple[Fraction, Array]]) -> Iterator[tuple[Fraction, Array, TopView]]:
-        waiting = deque[tuple[Fraction, Array]]()  # not itertools.tee, which holds on to 57 frames
 
-        def pictures() -> Iterator[Array]:
-            for timed in frames:
-                waiting.append(timed)
-                yield timed[1]
-
-        for view in self.eye.stream(pictures()):
-            yield *waiting.popleft(), view
+def _drawn(
+    stream: Stream, frames: Iterator[tuple[Fraction, Array]]
+) -> Iterator[tuple[Fraction, Array, TopView]]:
+    while some := list(islice(frames, stream.model.batch)):
+        for timed, view in zip(some, stream.draw([frame for _, frame in some]), strict=True):
+            yield *timed, view

@@ -15,7 +15,7 @@ from viewsmith.nn.device import from_pictures
 from viewsmith.scenes.caster import render, render_top_view
 from viewsmith.scenes.pool import Pool, Sample
 from viewsmith.scenes.seeds import Rng, Split, shuffled_index, stream
-from viewsmith.scenes.streets import make_street
+from viewsmith.scenes.streets import Street, make_street
 from viewsmith.training.recipe import Batch
 
 PICTURES = "homography", "bird", "frontal"
@@ -29,6 +29,9 @@ class Triples(Protocol):
 
     def __getitem__(self, number: int) -> Sample: ...
 
+    def front(self, number: int) -> tuple[Array, GroundWarp]:
+        """Return the camera's own picture, and its warp onto the grid."""
+
 
 def triple(warp: GroundWarp, front: Array, bird: Array, vehicles: Array | None = None) -> Sample:
     vehicles = np.zeros_like(warp.valid) if vehicles is None else vehicles
@@ -41,11 +44,17 @@ def triple(warp: GroundWarp, front: Array, bird: Array, vehicles: Array | None =
     }
 
 
-def street_triple(split: Split, grid: GroundGrid, number: int) -> Sample:
+def _street_and_camera(split: Split, number: int) -> tuple[Street, RoadCamera]:
     """Each street has a camera of its own, in the range of cars' cameras."""
-    rng, street = stream(f"car cameras {split}", number), make_street(split, number)
+    rng = stream(f"car cameras {split}", number)
     mount = Mount(rng.uniform(1.15, 1.7), rng.uniform(4, 8), rng.normal(0, 0.5), rng.normal(0, 1))
-    camera = RoadCamera(Lens.from_fov(640, 256, int(rng.integers(11, 17)) * 5), mount)
+    return make_street(split, number), RoadCamera(
+        Lens.from_fov(640, 256, int(rng.integers(11, 17)) * 5), mount
+    )
+
+
+def street_triple(split: Split, grid: GroundGrid, number: int) -> Sample:
+    street, camera = _street_and_camera(split, number)
     front, top = render(street.scene, camera.posed), render_top_view(street.scene, grid)
     shown = np.bincount(front.things.ravel() + 1, minlength=len(street.thing_labels) + 1)[1:]
     visible = [thing for thing in street.vehicles if shown[thing] >= FEWEST_VISIBLE_PIXELS]
@@ -54,13 +63,18 @@ def street_triple(split: Split, grid: GroundGrid, number: int) -> Sample:
 
 class StreetTriples:
     def __init__(self, split: Split, grid: GroundGrid, count: int) -> None:
-        self.count, self.pool = count, Pool(f"streets-{split}", partial(street_triple, split, grid))
+        self.split, self.grid, self.count = split, grid, count
+        self.pool = Pool(f"streets-{split}", partial(street_triple, split, grid))
 
     def __len__(self) -> int:
         return self.count
 
     def __getitem__(self, number: int) -> Sample:
         return self.pool[number]
+
+    def front(self, number: int) -> tuple[Array, GroundWarp]:
+        street, camera = _street_and_camera(self.split, number)
+        return render(street.scene, camera.posed).picture, GroundWarp(camera, self.grid)
 
 
 def collate(samples: Sequence[Sample]) -> Batch:

@@ -1,14 +1,16 @@
 """Top views as people look at them."""
 
 import math
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from viewsmith.bird.result import TopView
+from viewsmith.bird.result import Layer, TopView
 from viewsmith.geometry import Array, GroundGrid
 
 FONT, WHITE = cv2.FONT_HERSHEY_SIMPLEX, (255, 255, 255)
+HATCH_SPACING = 6
 SMALLEST_PANEL, LARGEST_PANEL = 320, 1080
 
 
@@ -18,6 +20,13 @@ def side_by_side(source: Array, view: TopView) -> Array:
     top = _at_height(view.picture, height)
     _draw_scale(top, view.grid)
     return np.hstack([_at_height(source, height), top])
+
+
+def marked(view: TopView) -> TopView:
+    """Hatch all that was generated and not seen."""
+    rows, columns = np.indices(view.layers.shape)
+    hatch = ((view.layers > Layer.SEEN_GROUND) & ((rows + columns) % HATCH_SPACING == 0))[..., None]
+    return replace(view, picture=np.where(hatch, view.picture // 2 + 128, view.picture))
 
 
 def _at_height(picture: Array, height: int) -> Array:

@@ -50,6 +50,13 @@ class PairTriples:
         front = read_at_size(pair.front, self._front_size)
         return triple(self._front_warp, front, self._top_view(pair.bird), vehicles)
 
+    def front(self, number: int) -> tuple[Array, GroundWarp]:
+        if self.pairs[number].homography:
+            raise InputError(
+                "these pairs come already warped, with no camera, so only a BridgeGAN can be scored on them"
+            )
+        return read_at_size(self.pairs[number].front, self._front_size), self._front_warp
+
     def _top_view(self, path: Path) -> Array:
         return self._top_warp(read_at_size(path, self._top_size))
 

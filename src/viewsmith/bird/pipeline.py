@@ -1,13 +1,12 @@
 """Pictures in, top views out."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from viewsmith.bird.cameras import CameraHints, KnownCamera
-from viewsmith.bird.models import DEFAULT_MODEL, load_model
+from viewsmith.bird.models import DEFAULT_MODEL, TopViewModel, estimated, load_model, wants_estimate
 from viewsmith.bird.result import TopView
 from viewsmith.bird.views import GroundWarp
 from viewsmith.errors import InputError
@@ -15,11 +14,41 @@ from viewsmith.files.arrays import as_picture
 from viewsmith.files.pictures import exif_focal_px
 from viewsmith.geometry import Array, GroundGrid
 
-BATCH = 4
+PITCH_GAIN, PITCH_RETURN = 0.3, 0.04
+PITCH_STEP_DEG = 0.05
+"""Tracked pitch moves in steps, so that the warp for each can be kept."""
+MOST_NOD_DEG = 2.0
+
+_warp = lru_cache(maxsize=32)(GroundWarp)
+
+
+class Stream:
+    """Call it on one camera's frames, in order. Vehicles are followed, and so is a pitch that was estimated."""
+
+    def __init__(self, model: TopViewModel, camera: KnownCamera, grid: GroundGrid) -> None:
+        self.model, self.camera, self.grid = model.following(), camera, grid
+        self._nod_deg = self._applied_deg = 0.0
+        _warp(camera.camera, grid)  # a grid out of sight is refused now
+
+    def __call__(self, frame: Any) -> TopView:
+        return self.draw([as_picture(frame)])[0]
+
+    def draw(self, frames: Sequence[Array]) -> list[TopView]:
+        lens, mount = self.camera.camera.lens, self.camera.camera.mount
+        for height, width, _ in {frame.shape for frame in frames} - {(lens.height, lens.width, 3)}:
+            raise InputError(f"a frame is {width}×{height}, but the first was {lens.width}×{lens.height}")
+        if abs(self._nod_deg - self._applied_deg) > PITCH_STEP_DEG:
+            self._applied_deg = round(self._nod_deg / PITCH_STEP_DEG) * PITCH_STEP_DEG
+        now = self.camera.with_mount(pitch_deg=mount.pitch_deg + self._applied_deg)
+        drawn = self.model.draw(frames, _warp(now.camera, self.grid))
+        if self.camera.origins["pitch_deg"] == "estimated":
+            nod = self._nod_deg * (1 - PITCH_RETURN) + PITCH_GAIN * drawn[-1].nod_deg
+            self._nod_deg = min(max(nod, -MOST_NOD_DEG), MOST_NOD_DEG)
+        return [TopView(one.picture, one.layers, one.vehicles, now, self.grid) for one in drawn]
 
 
 class BirdsEye:
-    """Call it on a picture: a path, a uint8 RGB array, a PIL picture or a 3×H×W tensor."""
+    """Call it on a picture: a path, an RGB array, a PIL picture or a 3×H×W tensor."""
 
     def __init__(
         self,
@@ -29,31 +58,24 @@ class BirdsEye:
     ) -> None:
         self.hints, self.grid = camera or CameraHints(), grid or GroundGrid()
         self.model = load_model(model, self.grid)
-        self._warp = lru_cache(4)(lambda camera: GroundWarp(camera, self.grid))
 
     def __call__(self, picture: Any) -> TopView:
         pixels = as_picture(picture)
-        focal = exif_focal_px(Path(picture)) if isinstance(picture, str | Path) else None
-        return self.draw([pixels], self.camera_for(pixels, focal))[0]
+        return self.follow(
+            [pixels], exif_focal_px(Path(picture)) if isinstance(picture, str | Path) else None
+        )(pixels)
 
-    def camera_for(self, picture: Array, exif_focal: float | None = None) -> KnownCamera:
-        return self.hints.camera_for(picture.shape[1], picture.shape[0], exif_focal)
+    def follow(self, sample: Sequence[Any], exif_focal: float | None = None) -> Stream:
+        """Start a stream. What the hints leave out of the camera is estimated from a few of its frames."""
+        return Stream(self.model, self.camera_for(sample, exif_focal), self.grid)
 
-    def stream(self, frames: Iterable[Any], batch: int = BATCH) -> Iterator[TopView]:
-        """Draw one camera's frames in order. A live camera wants `batch=1`, which reads no frame ahead."""
-        pictures, camera = map(as_picture, frames), None
-        while some := list(islice(pictures, batch)):
-            camera = camera or self.camera_for(some[0])
-            yield from self.draw(some, camera)
+    def camera_for(self, sample: Sequence[Any], exif_focal: float | None = None) -> KnownCamera:
+        pictures = [as_picture(frame) for frame in sample]
+        if len({picture.shape for picture in pictures}) != 1:
+            raise InputError("a camera is found from one or more frames of one size")
+        known = self.hints.camera_for(pictures[0].shape[1], pictures[0].shape[0], exif_focal)
+        return estimated(self.model, pictures, known) if wants_estimate(self.model, known) else known
 
-    def draw(self, pictures: Sequence[Array], camera: KnownCamera) -> list[TopView]:
-        lens = camera.camera.lens
-        for picture in pictures:
-            if picture.shape[:2] != (lens.height, lens.width):
-                raise InputError(
-                    f"a frame is {picture.shape[1]}×{picture.shape[0]}, but the camera's are {lens.width}×{lens.height}"
-                )
-        return [
-            TopView(*drawn, camera, self.grid)
-            for drawn in self.model.draw(pictures, self._warp(camera.camera))
-        ]
+    def estimates(self, width: int, height: int) -> bool:
+        """Say whether anything of the camera would be estimated for frames of this size."""
+        return wants_estimate(self.model, self.hints.camera_for(width, height))

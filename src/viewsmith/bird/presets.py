@@ -6,6 +6,7 @@ from pathlib import Path
 from viewsmith.bird.bridgegan.networks import BridgeSettings
 from viewsmith.bird.bridgegan.recipe import BridgePreset, BridgeWeights
 from viewsmith.bird.cameras import CameraHints
+from viewsmith.bird.lift.recipe import LiftPreset
 from viewsmith.errors import InputError
 from viewsmith.training.recipe import Preset
 
@@ -17,7 +18,7 @@ def bridgegan() -> BridgePreset:
 
 def bridgegan_small() -> BridgePreset:
     return BridgePreset(
-        steps=10_000,
+        steps=7500,
         batch_size=4,
         average_decay=0.995,
         network=BridgeSettings(
@@ -30,12 +31,12 @@ def bridgegan_small() -> BridgePreset:
             shortcuts=True,
         ),
         weights=BridgeWeights(
-            adversarial=0.02, pixel=10, identity=1, cycle=1, feature=1, structure=3, vehicle=15
+            adversarial=0.02, pixel=10, identity=1, cycle=1, feature=1, structure=3, layers=15
         ),
         feature_target="bird",
         discriminator_width=8,
         discriminator_halvings=4,
-        learning_rate=4e-3,
+        learning_rate=3e-3,
         discriminator_rate=1e-3,
         short_run=True,
         side_every=32,
@@ -44,10 +45,14 @@ def bridgegan_small() -> BridgePreset:
     )
 
 
+def lift() -> LiftPreset:
+    return LiftPreset(steps=10_000, batch_size=8, average_decay=0.997, clip_gradients=20)
+
+
 def with_pair_camera(preset: Preset, hints: CameraHints, data: Path | None) -> Preset:
     if data is None or not isinstance(preset, BridgePreset):
         raise InputError("camera options are for --data with a folder of pairs")
     return replace(preset, pair_camera=replace(hints, file=hints.file and str(hints.file)))
 
 
-PRESETS: dict[str, Preset] = {"bridgegan": bridgegan(), "bridgegan-small": bridgegan_small()}
+PRESETS: dict[str, Preset] = {"bridgegan": bridgegan(), "bridgegan-small": bridgegan_small(), "lift": lift()}

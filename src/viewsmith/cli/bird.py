@@ -13,27 +13,33 @@ def run(
     output: Output,
     camera: CameraOptions,
     grid: GridOptions,
-    model: str = "flat",
+    model: str = "lift",
     layers: bool = False,
+    mark: bool = False,
     side_by_side: bool = False,
+    sequence: bool = False,
 ) -> int:
     """Turn a forward camera's picture, folder or video into a top view in metres.
 
-    Example: viewsmith bird clip.mp4 -o top.mp4 --fov 60 --height 1.3 --pitch 2
+    What you leave out of the camera is estimated from the pictures.
+
+    Example: viewsmith bird clip.mp4 -o top.mp4
 
     Args:
         input: A picture, a folder of pictures, or a video.
         output: A picture, folder or video, as the input is.
-        model: flat, bridgegan-small, or a model file.
+        model: lift, flat, bridgegan-small, or a model file.
         layers: Also write which pixel is which, and the camera, grid and vehicles as JSON.
+        mark: Hatch what was generated and not seen.
+        sequence: The folder's pictures are one camera's frames, in order.
         side_by_side: Show the source, then the top view with range marks and a scale bar.
     """
     from viewsmith.bird.convert import Converter
     from viewsmith.bird.pipeline import BirdsEye
 
-    faults = Converter(BirdsEye(camera.hints(), model, grid.grid()), layers, side_by_side).convert(
-        input, output
-    )
+    faults = Converter(
+        BirdsEye(camera.hints(), model, grid.grid()), layers, mark, side_by_side, sequence
+    ).convert(input, output)
     for fault in faults:
         note(f"viewsmith: {fault}")
     return 1 if faults else 0

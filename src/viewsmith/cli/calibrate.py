@@ -1,3 +1,5 @@
+"""viewsmith calibrate"""
+
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -23,10 +25,10 @@ def run(
 ) -> None:
     """Find a camera's lens and mount, and write a camera file with a picture to check it by.
 
-    Choose one of --pairs, --chessboard and --points. Values that you give are held.
+    Give a picture, folder or clip of a road, or --points, --pairs or --chessboard. Values that you give are held.
 
     Args:
-        picture: The camera's picture, for --points.
+        picture: A picture, folder or clip of a road; or the picture of --points.
         output: The camera file. With --pairs it defaults to camera.yaml in that folder.
         pairs: A folder of front views and their top views.
         resolution: Metres a pixel in the top views of --pairs.
@@ -38,10 +40,11 @@ def run(
     from viewsmith.bird.calibration.output import Destination
     from viewsmith.files.pairs import CAMERA_FILE
 
-    if [pairs, chessboard, points].count(None) != 2:
-        raise InputError("give one of --pairs FOLDER, --chessboard FOLDER or INPUT --points FILE")
+    if [pairs, chessboard, points or picture].count(None) != 2:
+        raise InputError(
+            "give one of --pairs FOLDER, --chessboard FOLDER, INPUT --points FILE or INPUT alone"
+        )
     for name, value, mode, source in (
-        ("INPUT", picture, "--points", points),
         ("--resolution", resolution, "--pairs", pairs),
         ("--board", board, "--chessboard", chessboard),
     ):
@@ -60,6 +63,8 @@ def run(
         )
     elif picture and points:
         report = modes.from_points(picture, points, destination, known.hints())
+    elif picture:
+        report = modes.from_road(picture, destination, known.hints())
     else:
         raise InputError(
             "--points needs the picture that they are in: viewsmith calibrate PICTURE --points FILE"

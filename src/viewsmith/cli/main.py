@@ -25,8 +25,8 @@ COMMANDS = {
 }
 EXAMPLES = """Examples:
   viewsmith demo
-  viewsmith bird clip.mp4 -o top.mp4 --fov 60 --height 1.3 --pitch 2
-  viewsmith novel scene/transforms.json -o orbit.gif --model gaqn-small
+  viewsmith bird clip.mp4 -o top.mp4
+  viewsmith novel scene/transforms.json -o orbit.gif
   viewsmith train bridgegan-small -o runs/first --minutes 10
 
 viewsmith COMMAND --help lists a command's options."""
@@ -47,6 +47,8 @@ def run(arguments: list[str]) -> int:
         return 0
     try:
         return _dispatch(arguments[0], arguments[1:]) or 0
+    except BrokenPipeError:
+        return 0
     except (InputError, OSError) as error:
         print("viewsmith:", *str(error).splitlines(), file=sys.stderr)
         return USER_MISTAKE

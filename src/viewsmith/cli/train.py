@@ -29,7 +29,7 @@ def run(
     Example: viewsmith train bridgegan-small -o runs/mine --data pairs --minutes 20
 
     Args:
-        preset: bridgegan, gqn, gaqn, gqn-lsgan or gqn-gan, each also with -small.
+        preset: lift; or bridgegan, gqn, gaqn, gqn-lsgan or gqn-gan, each also with -small.
         output: The run's folder. The result is model.safetensors in it.
         camera: The camera of a folder of pairs that has no camera file.
         data: A folder of pairs, or DeepMind's records. Procedural scenes by default.

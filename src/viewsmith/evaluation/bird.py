@@ -10,11 +10,13 @@ from torch import Tensor
 from viewsmith.bird.bridgegan.networks import BridgeGAN
 from viewsmith.bird.cameras import CameraHints
 from viewsmith.bird.data import StreetTriples, collate
+from viewsmith.bird.lift.inference import Lifter
+from viewsmith.bird.lift.reader import Reader
 from viewsmith.bird.pairs import PairTriples
 from viewsmith.evaluation.scores import Scores
 from viewsmith.files.models import ModelFile
 from viewsmith.geometry import GroundGrid
-from viewsmith.nn.device import best_device, channels_last, fast_precision
+from viewsmith.nn.device import best_device, channels_last, fast_precision, from_pictures
 from viewsmith.nn.lpips import LPIPS, Backbone
 from viewsmith.nn.metrics import psnr, ssim
 from viewsmith.progress import tracked
@@ -32,7 +34,8 @@ def score_top_views(
 ) -> Scores:
     """Score a model, if there is one, beside the flat warp and the cheap ways of flattering that."""
     device = best_device()
-    network = channels_last(BridgeGAN.from_file(file).to(device)) if file else None
+    lifter = Lifter(Reader(file)) if file and file.kind == "lift" else None
+    network = channels_last(BridgeGAN.from_file(file).to(device)) if file and not lifter else None
     grid = network.settings.grid if network else GroundGrid()
     triples = (
         PairTriples(data, "test", grid, hints) if data else StreetTriples("test", grid, count or STREETS)
@@ -54,6 +57,12 @@ def score_top_views(
             if network:
                 with fast_precision(device):
                     entries["model"] = network(batch[network.settings.sources[0]])
+            if lifter:
+                drawn = [
+                    lifter.draw([picture], warp)[0]
+                    for picture, warp in map(triples.front, numbers[start : start + BATCH])
+                ]
+                entries["model"] = from_pictures(np.stack([one.picture for one in drawn])).to(device)
             clamp = clamped(flat, in_view)
             entries |= {
                 "flat": flat,

@@ -1,7 +1,7 @@
 """A camera above flat ground, and the metric grid on that ground."""
 
 import math
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -54,6 +54,11 @@ class RoadCamera:
     def posed(self) -> Camera:
         return Camera(self.lens, self.mount.world_from_camera)
 
+    def with_mount(self, **values: float) -> "RoadCamera":
+        return RoadCamera(
+            self.lens, replace(self.mount, **{name: float(value) for name, value in values.items()})
+        )
+
     def ground_to_picture(self, ground: ArrayLike) -> tuple[Array, Mask]:
         """Return pixels, and which points lie in the picture."""
         ground = np.asarray(ground, float)
@@ -102,6 +107,10 @@ class GroundGrid:
 
     def to_pixels(self, ground: ArrayLike) -> Array:
         return (np.asarray(ground) - (-self.side_m, self.far_m)) / (self.resolution_m, -self.resolution_m)
+
+    def holds(self, footprint: "Footprint") -> bool:
+        """Say whether a footprint's centre lies on the grid."""
+        return abs(footprint.right_m) <= self.side_m and self.near_m <= footprint.ahead_m <= self.far_m
 
     def centres(self) -> Array:
         """Return the ground point under every pixel, as rows × columns × 2."""

@@ -58,9 +58,13 @@ class Warp:
             source = picture[patch.source]
             if patch.box != (1, 1):
                 source = cv2.blur(source, patch.box, borderType=cv2.BORDER_REPLICATE)
-            sampled = cv2.remap(source, patch.points, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
-            cv2.copyTo(sampled, patch.members, result[patch.target])
+            cv2.copyTo(sampled(source, patch.points), patch.members, result[patch.target])
         return result
+
+
+def sampled(values: Array, places: Array, method: int = cv2.INTER_LINEAR) -> Array:
+    """Read `values`, unfiltered, at float32 (x, y) places that count from the first pixel's centre."""
+    return cv2.remap(values, places, None, method, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
 
 
 def _footprints(points: Array) -> Array:

@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import Literal
 
 import torch
-from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from viewsmith.errors import InputError, needs_extra
-from viewsmith.nn.pretrained import hub_file, imagenet_normalised
+from viewsmith.nn.pretrained import hub_weights, imagenet_normalised
 
 Backbone = Literal["vgg", "alex"]
 ALEXNET_URL = "https://download.pytorch.org/models/alexnet-owt-7be5be79.pth"
@@ -38,7 +37,7 @@ def _alexnet() -> tuple[list[nn.Module], list[int]]:
 
 def _backbone_weights(backbone: Backbone) -> dict[str, Tensor]:
     if backbone == "vgg":
-        return load_file(hub_file("timm/vgg16.tv_in1k", "model.safetensors"))
+        return hub_weights("timm/vgg16.tv_in1k")
     try:
         return torch.hub.load_state_dict_from_url(ALEXNET_URL, map_location="cpu", weights_only=True)
     except OSError as error:

@@ -1,7 +1,6 @@
 """Frozen ImageNet networks from the Hugging Face hub, for losses and metrics."""
 
 from functools import cache
-from pathlib import Path
 
 import torch
 from safetensors.torch import load_file
@@ -11,13 +10,14 @@ from torch.nn.utils import fuse_conv_bn_eval
 from viewsmith.errors import InputError, needs_extra
 
 
-def hub_file(repository: str, name: str) -> Path:
+def hub_weights(repository: str) -> dict[str, Tensor]:
+    name = "model.safetensors"
     with needs_extra("train", f"loading {repository}"):
         from huggingface_hub import hf_hub_download, try_to_load_from_cache
     if isinstance(cached := try_to_load_from_cache(repository, name), str):
-        return Path(cached)
+        return load_file(cached)
     try:
-        return Path(hf_hub_download(repository, name))
+        return load_file(hf_hub_download(repository, name))
     except Exception as error:  # the hub's client raises its HTTP library's errors as well as its own
         raise InputError(
             f"cannot download {repository} from huggingface.co ({type(error).__name__})"
@@ -36,7 +36,7 @@ class ResNetFeatures(nn.Module):
         super().__init__()
         with needs_extra("train", "the feature loss"):
             from transformers import ResNetConfig, ResNetModel
-        weights = load_file(hub_file("microsoft/resnet-50", "model.safetensors"))
+        weights = hub_weights("microsoft/resnet-50")
         with torch.device("meta"):
             network = ResNetModel(ResNetConfig())  # its defaults are ResNet-50's
         prefix = "resnet."

@@ -1,12 +1,14 @@
 """The ray caster: a scene and a camera in, colour, depth and identities out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from viewsmith.geometry import Array, Camera, GroundGrid, Lens
+from viewsmith.geometry import Array, Camera, GroundGrid, Lens, Mount
+from viewsmith.geometry.lens import pixel_centres
+from viewsmith.geometry.panorama import Panorama
 from viewsmith.scenes.intersect import first_hit, list_candidates
 from viewsmith.scenes.kernels import FAR, along, dot, kernel, mix, scaled, transformed, triple, unit
 from viewsmith.scenes.patterns import pattern_bank
@@ -28,21 +30,38 @@ class Rendering:
     """Along the optical axis; infinite for sky."""
     things: Array
     """The number of the thing that each pixel shows; -1 for sky."""
+    solids: Array
+    """Likewise, the number of the solid."""
 
 
 def render(scene: Scene, camera: Camera, *, smooth_edges: bool = True) -> Rendering:
     rays, widths = _lens_rays(camera.lens)
-    picture, distance, things = _cast(scene, rays, camera.world_from_camera, widths, smooth_edges)
-    return Rendering(
-        picture, np.where(things < 0, np.inf, distance * rays[..., 1, 2]).astype(np.float32), things
+    rendering = _cast(scene, rays, camera.world_from_camera, widths, smooth_edges)
+    return replace(rendering, depth=rendering.depth * rays[..., 1, 2].astype(np.float32))
+
+
+def render_panorama(scene: Scene, panorama: Panorama, height: float) -> Rendering:
+    """From above the origin. Its depth is the horizontal range."""
+    rays = _panorama_rays(panorama)
+    rendering = _cast(scene, rays, Mount(height).world_from_camera, (0.0, 1 / panorama.focal), True)
+    return replace(
+        rendering, depth=rendering.depth * np.hypot(rays[..., 1, 0], rays[..., 1, 2]).astype(np.float32)
     )
 
 
-def render_top_view(scene: Scene, grid: GroundGrid, from_height: float = TOP_VIEW_HEIGHT) -> Rendering:
-    """Look straight down, with parallel rays, from `from_height`. Whatever starts above that is left out."""
+def render_top_view(scene: Scene, grid: GroundGrid) -> Rendering:
+    """Look straight down, with parallel rays."""
     pose = np.eye(4)
-    pose[2, 3] = from_height
-    return Rendering(*_cast(scene, _grid_rays(grid), pose, (grid.resolution_m, 0.0), True))
+    pose[2, 3] = TOP_VIEW_HEIGHT
+    return _cast(scene, _grid_rays(grid), pose, (grid.resolution_m, 0.0), True)
+
+
+@lru_cache(maxsize=2)
+def _panorama_rays(panorama: Panorama) -> Array:
+    directions = panorama.rays(pixel_centres(panorama.width, panorama.height))
+    return np.stack(
+        [np.zeros_like(directions), directions / np.linalg.norm(directions, axis=-1, keepdims=True)], axis=2
+    )
 
 
 @lru_cache(maxsize=8)
@@ -58,10 +77,8 @@ def _grid_rays(grid: GroundGrid) -> Array:
     return rays
 
 
-def _cast(
-    scene: Scene, rays: Array, pose: Array, widths: tuple[float, float], smooth: bool
-) -> tuple[Array, Array, Array]:
-    """`rays` is rows × columns × (origin, direction) × 3. A pixel is `widths[0] + distance * widths[1]` wide."""
+def _cast(scene: Scene, rays: Array, pose: Array, widths: tuple[float, float], smooth: bool) -> Rendering:
+    """`rays` is H × W × (origin, direction) × 3. A pixel is `widths[0] + distance * widths[1]` wide."""
     size, count = rays.shape[:2], len(scene.solids)
     picture, distance, solid = (
         np.empty((*size, 3), np.uint8),
@@ -80,7 +97,8 @@ def _cast(
     pose = np.ascontiguousarray(pose, float)
     for edges in (False, True)[: 1 + smooth]:
         _draw(world, scratch, bundle, rays, pose, widths, edges, picture, distance, solid)
-    return picture, distance, np.append(scene.thing_of_solid, -1)[solid]
+    distance[solid < 0] = np.inf
+    return Rendering(picture, distance, np.append(scene.thing_of_solid, -1)[solid], solid)
 
 
 @kernel

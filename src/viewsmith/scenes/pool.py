@@ -27,7 +27,7 @@ FINGERPRINT_SAMPLES = 3
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "viewsmith"
+    return Path(os.environ.get("VIEWSMITH_CACHE") or Path.home() / ".cache" / "viewsmith")
 
 
 class Pool:

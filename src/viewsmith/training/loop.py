@@ -5,8 +5,9 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
+from itertools import islice
 from pathlib import Path
 
 import torch
@@ -32,8 +33,10 @@ MOST_BAD_STEPS = 20
 def train(run: Run) -> Path:
     """Start or resume a run, and return its model file. Ctrl-C and SIGTERM save, then raise KeyboardInterrupt."""
     fabric = _launch()
-    if run.preset.batch_size % fabric.world_size:
-        raise InputError(f"a batch of {run.preset.batch_size} does not split over {fabric.world_size} ranks")
+    if run.preset.batch_size % (fabric.world_size * run.preset.accumulate):
+        raise InputError(
+            f"a batch of {run.preset.batch_size} does not split over {fabric.world_size} ranks × {run.preset.accumulate} parts"
+        )
     with torch.random.fork_rng(devices=[]):
         trainer = Trainer(run, fabric)
         with run.claimed() if fabric.is_global_zero else nullcontext(), _stop_requests() as stop:
@@ -102,19 +105,9 @@ class Trainer:
 
     def step(self, batch: Batch, progress: Progress, log: LossLog) -> bool:
         """Apply the recipe's updates, and say whether all were finite."""
-        torch.manual_seed(
-            int(stream("noise", self.run.seed, progress.step, self.fabric.global_rank).integers(2**62))
-        )
-        updates, finite = self.recipe.updates(batch, progress), True
-        while True:
-            with fast_precision(self.fabric.device):
-                update = next(updates, None)
-            if update is None:
-                break
-            if self._apply(update, self.recipe.rate_factor(progress)):
-                log.add(update.losses | update.figures)
-            else:
-                finite = False
+        finite = True
+        for parts in self._phases(batch, progress):
+            finite &= self._apply(parts, self.recipe.rate_factor(progress), log)
         # Early on the average forgets faster, so that a short run's model is not mostly its random start.
         decay = min(self.run.preset.average_decay, (1 + progress.step) / (10 + progress.step))
         with torch.no_grad():
@@ -124,12 +117,44 @@ class Trainer:
                 averaged.lerp_(live, 1 - decay) if live.is_floating_point() else averaged.copy_(live)
         return finite
 
-    def _apply(self, update: Update, rate_factor: float) -> bool:
-        optimiser = self.state.optimisers[update.optimiser]
-        weights = [weight for group in optimiser.param_groups for weight in group["params"]]
-        torch.stack(list(update.losses.values())).sum().backward(
-            inputs=weights, retain_graph=update.keep_graph
-        )
+    def _updates(self, batch: Batch, progress: Progress, part: int) -> Iterator[Update]:
+        noise = stream("noise", self.run.seed, progress.step, self.fabric.global_rank, part)
+        torch.manual_seed(int(noise.integers(2**62)))
+        updates = self.recipe.updates(batch, progress)
+        while True:
+            with fast_precision(self.fabric.device):
+                update = next(updates, None)
+            if update is None:
+                return
+            yield update
+
+    def _phases(self, batch: Batch, progress: Progress) -> Iterator[Iterable[Update]]:
+        """Yield each of the step's updates as its parts.
+
+        To hold only one part's graph at a time, and yet keep the updates in their order, accumulation runs
+        each part's forward pass again for every update.
+        """
+        if (count := self.run.preset.accumulate) == 1:
+            yield from ([update] for update in self._updates(batch, progress, 0))
+            return
+        parts = [{name: values.chunk(count)[part] for name, values in batch.items()} for part in range(count)]
+        for phase in range(len(self.state.optimisers)):
+            yield (
+                update
+                for number, part in enumerate(parts)
+                for update in islice(self._updates(part, progress, number), phase, phase + 1)
+            )
+
+    def _apply(self, parts: Iterable[Update], rate_factor: float, log: LossLog) -> bool:
+        name, figures = None, []
+        for update in parts:
+            name, optimiser = update.optimiser, self.state.optimisers[update.optimiser]
+            weights = [weight for group in optimiser.param_groups for weight in group["params"]]
+            loss = torch.stack(list(update.losses.values())).sum() / self.run.preset.accumulate
+            loss.backward(inputs=weights, retain_graph=update.keep_graph)
+            figures.append({key: value.detach() for key, value in (update.losses | update.figures).items()})
+        if name is None:
+            return True
         gradients = [weight.grad for weight in weights if weight.grad is not None]
         if self.fabric.world_size > 1:
             # Averaged here, as DDP's wrapper fails when a step leaves parameters unused.
@@ -143,8 +168,10 @@ class Trainer:
             if limit := self.run.preset.clip_gradients:
                 nn.utils.clip_grads_with_norm_(weights, limit, size)
             for group in optimiser.param_groups:
-                group["lr"] = self.rates[update.optimiser] * rate_factor
+                group["lr"] = self.rates[name] * rate_factor
             optimiser.step()
+            for values in figures:
+                log.add(values)
         optimiser.zero_grad()
         return finite
 

@@ -80,6 +80,8 @@ class Preset(ABC):
     """The run's length, where the user gives none."""
     batch_size: PositiveInt
     """Over all ranks together."""
+    accumulate: PositiveInt = 1
+    """Take each rank's share of a batch in this many parts, to save memory."""
     average_decay: Annotated[float, Field(ge=0, lt=1)] = 0.999
     clip_gradients: PositiveFloat | None = None
 

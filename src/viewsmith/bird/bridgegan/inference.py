@@ -17,6 +17,8 @@ REPAINTED_LEVELS = 12
 
 
 class Translator:
+    batch = 4
+
     def __init__(self, file: ModelFile, grid: GroundGrid) -> None:
         self.device = best_device()
         self.network = channels_last(BridgeGAN.from_file(file).to(self.device))
@@ -25,6 +27,9 @@ class Translator:
                 "a BridgeGAN draws only the grid that it was trained on: "
                 f"--ahead {own.near_m:g} {own.far_m:g} --side {own.side_m:g} --resolution {own.resolution_m:g}"
             )
+
+    def following(self) -> "Translator":
+        return self
 
     @torch.inference_mode()
     def draw(self, pictures: Sequence[Array], warp: GroundWarp) -> list[Drawn]:

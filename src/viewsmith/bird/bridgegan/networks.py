@@ -17,14 +17,14 @@ Domain = Literal["homography", "bird", "frontal"]
 """The paper's X, Y and Z."""
 LEAK = 0.01
 STRETCHES = 1.2, 1.5, 2.0
-OUTLINE_SHARPNESS = 3
+OUTLINE_SHARPNESS = 2.5
 
 
 @settings
 class BridgeSettings:
     """The defaults are the paper's."""
 
-    grid: GroundGrid = GroundGrid()  # noqa: RUF009 (frozen)
+    grid: GroundGrid = GroundGrid()
     sources: tuple[Literal["homography", "frontal"], ...] = ("homography", "frontal")
     """The domains besides the bird view. The first is the one used at inference."""
     width: PositiveInt = 64
@@ -52,8 +52,8 @@ class Code(NamedTuple):
 
 class Decoded(NamedTuple):
     picture: Tensor
-    vehicles: Tensor | None = None
-    """With the shortcuts, the vehicles' own layer: RGB, and the logit of its opacity."""
+    layers: tuple[Tensor, Tensor, Tensor] | None = None
+    """With the shortcuts: the logits of repainting the ground and of a vehicle, and the vehicle's RGB."""
 
 
 def _norm(channels: int, s: BridgeSettings) -> nn.Module:
@@ -149,7 +149,7 @@ class Decoder(nn.Module):
             )
             for width in widths
         )
-        self.head = nn.Conv2d(s.width, 16, 3, padding=1) if s.shortcuts else nn.Conv2d(s.width, 3, 1)
+        self.head = nn.Conv2d(s.width, 4, 3, padding=1) if s.shortcuts else nn.Conv2d(s.width, 3, 1)
         if s.shortcuts:
             self.refine = nn.ModuleList([*(Residual(width, s) for width in widths[:-1]), nn.Identity()])
             self.vehicles = nn.Sequential(
@@ -162,14 +162,16 @@ class Decoder(nn.Module):
             return Decoded(tanh(self.head(nn.Sequential(*self.ups)(features)).float()))
         for up, refine, skip in zip(self.ups, self.refine, reversed(code.skips), strict=True):
             coarse, features = features, refine(up(features) + skip)
-        paint, gate = F.pixel_shuffle(self.head(features), 2).float().split(3, dim=1)
+        paint, gate = F.interpolate(self.head(features).float(), scale_factor=2, mode="bilinear").split(
+            3, dim=1
+        )
         ground, vehicles = (
-            torch.lerp(code.picture, paint, (2 * gate).sigmoid()),
+            torch.lerp(code.picture, paint, (OUTLINE_SHARPNESS * gate).sigmoid()),
             self.vehicles(coarse).float(),
         )
         colour, outline = vehicles[:, :3], 4 * vehicles[:, 3:] - 3
         picture = torch.lerp(ground, colour, (OUTLINE_SHARPNESS * outline).sigmoid())
-        return Decoded(picture, torch.cat([colour, outline], dim=1))
+        return Decoded(picture, (gate, outline, colour))
 
 
 class BridgeGAN(StoredModel):

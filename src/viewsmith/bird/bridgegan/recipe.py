@@ -24,6 +24,7 @@ from viewsmith.training.muon import Muon
 from viewsmith.training.recipe import Batch, Batches, Preset, Progress, Recipe, Update
 
 Mapping = tuple[Domain, Domain]
+WRONG_BY = 0.12
 
 
 @settings
@@ -37,14 +38,14 @@ class BridgeWeights:
     feature: NonNegativeFloat = 1.0
     structure: NonNegativeFloat = 0.0
     """Not in the paper: 1 − SSIM of the bird view that inference gives."""
-    vehicle: NonNegativeFloat = 0.0
-    """Not in the paper: on the outline and colours of the shortcuts' vehicle layer, where the data marks them."""
+    layers: NonNegativeFloat = 0.0
+    """Not in the paper: see `layer_loss`."""
 
 
 @settings
 class BridgePreset(Preset):
-    network: BridgeSettings = BridgeSettings()  # noqa: RUF009 (frozen)
-    weights: BridgeWeights = BridgeWeights()  # noqa: RUF009 (frozen)
+    network: BridgeSettings = BridgeSettings()
+    weights: BridgeWeights = BridgeWeights()
     feature_target: Literal["frontal", "bird"] = "frontal"
     """Eq. 8 compares with the frontal view; the authors' code, with the true bird view."""
     discriminator_width: PositiveInt = 64
@@ -113,7 +114,7 @@ class BridgeRecipe(Recipe):
         main: Mapping = sources[0], "bird"
 
         codes = {main[0]: self.model.encode(real[main[0]], main[0])}
-        bird, vehicles = self.model.decode(codes[main[0]], "bird")
+        bird, layers = self.model.decode(codes[main[0]], "bird")
         fakes = {main: bird}
         if side:
             codes[main[0]] = _first(codes[main[0]], side)
@@ -149,10 +150,12 @@ class BridgeRecipe(Recipe):
         if weights.structure:
             grey = [views.mean(dim=1, keepdim=True) for views in (fakes[main] / 2 + 0.5, batch["bird"])]
             add("structure", count, 1 - ssim(grey[0], grey[1]).mean())
-        if weights.vehicle and vehicles is not None and batch["vehicles"].any():
-            marked = batch["vehicles"] * batch["in_view"]
-            outline = F.binary_cross_entropy_with_logits(vehicles[:, 3:], marked, weight=1 + marked)
-            add("vehicle", count, outline + 2 * ((vehicles[:, :3] - real["bird"]).abs() * marked).mean())
+        if weights.layers and layers is not None:
+            add(
+                "layers",
+                count,
+                layer_loss(layers, real[main[0]], real["bird"], batch["vehicles"] * batch["in_view"]),
+            )
         yield Update("generators", dict(losses))
 
     def _discriminator_loss(self, real: dict[str, Tensor], fakes: dict[Mapping, Tensor]) -> Tensor:
@@ -175,6 +178,19 @@ class BridgeRecipe(Recipe):
             batch["bird"],
             model(batch[self.model.settings.sources[0]]),
         ]
+
+
+def layer_loss(
+    layers: tuple[Tensor, Tensor, Tensor], source: Tensor, truth: Tensor, vehicles: Tensor
+) -> Tensor:
+    """Teach the shortcuts' gate where the source is wrong and, if the data marks vehicles, their layer."""
+    gate, outline, colour = layers
+    error = F.avg_pool2d((source - truth).abs(), 4).mean(dim=1, keepdim=True)
+    loss = F.binary_cross_entropy_with_logits(F.avg_pool2d(gate, 4), (error / WRONG_BY).clamp(max=1)) / 4
+    if vehicles.any():
+        loss = loss + F.binary_cross_entropy_with_logits(outline, vehicles, weight=1 + vehicles / 2)
+        loss = loss + 3 * ((colour - truth).abs() * vehicles).mean()
+    return loss
 
 
 def feature_loss(birds: list[Tensor], target: Tensor) -> Tensor:

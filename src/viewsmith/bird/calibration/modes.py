@@ -8,6 +8,8 @@ from viewsmith.bird.calibration.output import Destination, camera_report, report
 from viewsmith.bird.calibration.pairs import fit_pairs
 from viewsmith.bird.calibration.points import fit_points
 from viewsmith.bird.cameras import CameraHints
+from viewsmith.bird.pipeline import BirdsEye
+from viewsmith.bird.samples import sample_frames
 from viewsmith.errors import InputError
 from viewsmith.files.pairs import list_pairs
 from viewsmith.files.pictures import read_picture
@@ -29,6 +31,13 @@ def from_pairs(
         f"pairs {fit.pairs}, ORB inliers {fit.matches}, "
         f"agreement {fit.agreement.across:.2f} across and {fit.agreement.along:.2f} along the road",
     ]
+
+
+def from_road(source: Path, destination: Destination, hints: CameraHints) -> list[str]:
+    sample = sample_frames(source)
+    known = BirdsEye(hints).camera_for(*sample)
+    destination.write(sample.frames[0], known.camera.lens, known.camera.mount)
+    return camera_report(known)
 
 
 def from_points(

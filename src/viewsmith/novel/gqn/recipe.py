@@ -34,8 +34,8 @@ class Adversary:
 
 @settings
 class GQNPreset(Preset):
-    network: GQNNetwork = GQNNetwork()  # noqa: RUF009 (frozen)
-    adversary: Adversary = Adversary()  # noqa: RUF009 (frozen)
+    network: GQNNetwork = GQNNetwork()
+    adversary: Adversary = Adversary()
     learning_rate: PositiveFloat = 5e-4
     final_rate: PositiveFloat = 5e-5
     rate_share: PositiveFloat = 0.8

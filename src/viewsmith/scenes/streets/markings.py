@@ -62,6 +62,29 @@ class GroundMap:
             cv2.fillConvexPoly(light, (texels - low).round().astype(np.int32), [255 * (1 - strength)] * 4)
             patch[:] = cv2.multiply(patch, cv2.blur(light, (11, 6)), scale=1 / 255)
 
+    def add_stains(self) -> None:
+        """Patches of any colour, so that no mark on the ground is taken for something upright."""
+        rng = self.rng
+        for _ in range(pick(rng, [0, 3, 12])):
+            spot, size = rng.uniform((-10, 3), (10, 40)), rng.uniform(0.1, (1.5, 4))
+            colour = pick(
+                rng, [self.tar * rng.uniform(0.3, 1.6)] * 3 + [random_colour(rng, saturation=(0, 0.6))]
+            )
+            outline = cv2.convexHull((spot + rng.normal(0, size, (6, 2))).astype(np.float32))[:, 0]
+            if rng.random() < 0.5:
+                self._polygon(outline, surface(colour, rng.uniform(0.1, 0.9)))
+            else:
+                self.darken(outline, rng.uniform(0.2, 0.7))
+        if rng.random() < 0.12:  # rails, or a coloured lane
+            across = rng.uniform(-8, 8)
+            self._line(
+                across,
+                2,
+                surface(random_colour(rng, saturation=(0, 0.5), value=(0.2, 0.6)), rng.uniform(0.2, 1)),
+            )
+            for offset in (-0.72, 0.72)[: pick(rng, [0, 2])]:
+                self._line(across + offset, 0.1, surface(self.tar * rng.uniform(0.3, 1.6), 0))
+
     def _texels(self, points: ArrayLike) -> Array:
         return (np.asarray(points) + np.array([EDGE_M, 0])) / (ACROSS_M, ALONG_M)
 

@@ -53,6 +53,36 @@ def building(rng: Rng, depth: float, length: float, height: float) -> Solids:
     return joined([block(x, y, (0, plinth), wall), block(x, y, (plinth, height), facade), roof])
 
 
+def bank(rng: Rng, width: float) -> Solids:
+    """A length of grassy or bare embankment."""
+    colour = random_colour(rng, (0.07, 0.3), (0.2, 0.7), (0.25, 0.7))
+    earth = Material(
+        colour,
+        colour * rng.uniform(0.3, 0.8),
+        pick(rng, [Pattern.GRAIN, Pattern.LEAVES]).pick(rng),
+        rng.uniform(3, 9),
+    )
+    return block(
+        (-width / 2, width / 2),
+        (-SEGMENT_M - 1, SEGMENT_M + 1),
+        (0, width * rng.uniform(0.15, 0.35)),
+        earth,
+        GABLE,
+    )
+
+
+def bridge(rng: Rng) -> Solids:
+    concrete, depth, clearance = (
+        masonry(rng, [Pattern.BLOTCHES, Pattern.SHAPES], 8),
+        rng.uniform(0.3, 6),
+        rng.uniform(4.5, 6),
+    )
+    piers = [block((x, x + 1), (-depth, depth), (0, clearance), concrete) for x in (-18, 17)]
+    return joined(
+        [block((-40, 40), (-depth, depth), (clearance, clearance + rng.uniform(1, 2.5)), concrete), *piers]
+    )
+
+
 def _metal(rng: Rng) -> Material:
     return Material(random_colour(rng, (0.3, 0.7), (0, 0.15), (0.1, 0.8)), gloss=0.15)
 

@@ -13,10 +13,10 @@ from viewsmith.scenes.scene import Scene
 from viewsmith.scenes.seeds import Rng, Split, pick, stream
 from viewsmith.scenes.solids import Material, Shape, Solids, block, placed, solid, turn
 from viewsmith.scenes.streets.markings import GroundMap
-from viewsmith.scenes.streets.props import SEGMENT_M, building, foliage, random_prop
+from viewsmith.scenes.streets.props import SEGMENT_M, bank, bridge, building, foliage, random_prop
 from viewsmith.scenes.streets.road import BAY_M, BAY_ROWS_M, Road, Side, plan_road
 from viewsmith.scenes.streets.vehicles import VehicleModel, random_paint, random_vehicle
-from viewsmith.scenes.streets.weather import Weather, street_lighting
+from viewsmith.scenes.streets.weather import ANY_WEATHER, Weather, street_lighting, weather_surfaces
 
 FURNISHED_M = 75.0
 CAMERA_CLEARANCE = -1.1, 1.1, -3.0, 3.2
@@ -50,8 +50,13 @@ class Street:
         return np.append(self.thing_labels, Label.SKY).astype(np.uint8)[rendering.things]
 
 
-def make_street(split: Split, number: int, *, seed: int = 0, clear_lane_m: float = 0.0) -> Street:
-    """`clear_lane_m` keeps that much of the camera's lane free, for a camera that drives along it."""
+def make_street(
+    split: Split, number: int, *, seed: int = 0, clear_lane_m: float = 0.0, wild: bool = False
+) -> Street:
+    """`clear_lane_m` keeps that much of the camera's lane free, for a camera that drives along it.
+
+    A `wild` street has banks, bridges, clutter, dirt, and any weather or time of day.
+    """
     rng = stream(f"streets {split}", seed, number)
     builder = _Builder(rng, plan_road(rng), clear_lane_m)
     builder.add_traffic()
@@ -60,8 +65,12 @@ def make_street(split: Split, number: int, *, seed: int = 0, clear_lane_m: float
         builder.add_roadside(side)
     builder.add_road_users()
     builder.add_skyline()
-    weather: Weather = "sun" if rng.random() < 0.65 else "overcast"
+    if wild:
+        builder.add_wilderness()
+    weather: Weather = pick(rng, ANY_WEATHER) if wild else "sun" if rng.random() < 0.65 else "overcast"
     scene = Scene.of(builder.things, street_lighting(rng, weather), builder.ground.paint())
+    if wild:
+        weather_surfaces(rng, scene.solids, weather)
     return Street(scene, builder.road, np.array(builder.labels), builder.vehicles)
 
 
@@ -76,6 +85,7 @@ class _Builder:
         self.things = [block((-3e3, 3e3), (-3e3, 3e3), (-1, 0), earth)]
         self.labels = [Label.GROUND]
         self.vehicles: dict[int, Footprint] = {}
+        self.vehicle_places: list[tuple[float, float]] = []
         left, right, back, front = CAMERA_CLEARANCE
         self.taken = [(left, right, back, front + rng.uniform(0, 6) + clear_lane_m)]
 
@@ -183,6 +193,49 @@ class _Builder:
             )
             self.labels.append(Label.OBSTACLE)
 
+    def add_wilderness(self) -> None:
+        rng, road = self.rng, self.road
+        for side in road.sides:
+            if not side.pavement and rng.random() < 0.3:
+                width = rng.uniform(8, 25)
+                piece, across = bank(rng, width), side.outwards(width / 2 + rng.uniform(1.5, 6))
+                for along in np.arange(0, 2 * FURNISHED_M, 2 * SEGMENT_M):
+                    if not road.crosses_junction(along - SEGMENT_M, along + SEGMENT_M) and not any(
+                        abs(x - across) < width / 2 + 1 and abs(y - along) < 2 * SEGMENT_M
+                        for x, y in self.vehicle_places
+                    ):
+                        self._add(piece, across, along)
+            thicket = pick(rng, [0, 4, 25])
+            for kind, count, reach in (
+                ("bush", thicket, 6),
+                ("tree", thicket / 2, 12),
+                ("crate", pick(rng, [0, 5]), 4),
+                ("pole", 2, 3),
+            ):
+                for along in rng.uniform(2, 60, rng.poisson(count)):
+                    if not road.crosses_junction(along - 1, along + 1):
+                        self._add_prop(
+                            kind, side.outwards(side.pavement + 1 + reach * rng.random() ** 2), along
+                        )
+        for _ in range(pick(rng, [0, 10, 25])):
+            across, along = rng.uniform(-70, 70), rng.uniform(60, 140)
+            if abs(across) > 14:
+                house = rng.random() < (0.6 if road.setting == "town" else 0.1)
+                far = (
+                    building(rng, *rng.uniform((8, 8, 4), (25, 25, 22)))
+                    if house
+                    else placed(random_prop(rng, "tree"), (0, 0, -4), np.eye(3), 2)
+                )
+                self._add(far, across, along)
+        if rng.random() < 0.06:
+            self._add(bridge(rng), 0, rng.uniform(15, 70))
+        if road.setting != "motorway" and rng.random() < 0.3:
+            for _ in range(rng.integers(1, 6)):
+                self._add_prop(
+                    pick(rng, ["person", "person", "cyclist", "crate"]), rng.normal(0, 4), rng.uniform(4, 30)
+                )
+        self.ground.add_stains()
+
     def _claim(self, across: float, along: float, width: float, length: float) -> bool:
         """Reserve a patch of ground, unless something stands there already."""
         patch = left, right, back, front = (
@@ -234,6 +287,7 @@ class _Builder:
         if self._claim(across, along, *np.ptp(outline, axis=0) + 0.15):
             x, y, direction = self.road.to_world(across, along)
             degrees = (math.degrees(direction + heading) + 180) % 360 - 180
+            self.vehicle_places.append((across, along))
             self.vehicles[len(self.things)] = Footprint(x, y, model.length, model.width, degrees)
             self._add(model.solids, across, along, heading, Label.VEHICLE, random_paint(self.rng))
             self.ground.darken(outline, self.rng.uniform(0.5, 0.9))

@@ -56,7 +56,7 @@ def random_vehicle(rng: Rng, *, parked: bool = False) -> VehicleModel:
     while True:
         kind = str(rng.choice(list(SHARES), p=list(SHARES.values())))
         if not parked or kind not in ("lorry", "bus"):
-            return _build(kind, int(rng.integers(VARIANTS)))
+            return vehicle_model(kind, int(rng.integers(VARIANTS)))
 
 
 def random_paint(rng: Rng) -> Array:
@@ -81,7 +81,7 @@ def _lean(axis: int, sign: int, top: float, foot_height: float = -1) -> Cut:
 
 
 @cache
-def _build(kind: str, variant: int) -> VehicleModel:
+def vehicle_model(kind: str, variant: int) -> VehicleModel:
     rng = stream(f"vehicle {kind}", variant)
     length, width, height = (rng.uniform(*limits) for limits in SIZES[kind])
     paint = Material((1, 1, 1), gloss=rng.uniform(0.1, 0.6), bulge=rng.uniform(0.2, 0.7), takes_paint=True)

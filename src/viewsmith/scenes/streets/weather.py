@@ -6,14 +6,60 @@ from typing import Literal
 import numpy as np
 
 from viewsmith.scenes.patterns import Pattern
-from viewsmith.scenes.scene import Lighting, vector
-from viewsmith.scenes.seeds import Rng, random_colour
+from viewsmith.scenes.scene import Lighting, Vector, vector
+from viewsmith.scenes.seeds import Rng, pick, random_colour
+from viewsmith.scenes.solids import Solids
 
-Weather = Literal["sun", "overcast"]
+Weather = Literal["sun", "overcast", "hard sun", "wet", "dusk", "night"]
+ANY_WEATHER: list[Weather] = [*["sun", "overcast", "hard sun"] * 4, "hard sun", "wet", "dusk", "night"]  # type: ignore[list-item]
 SUN_DISTANCE = 1e6
 
 
+def _harsher(rng: Rng, day: Lighting, weather: Weather) -> Lighting:
+    def dimmed(colour: Vector, low: float, high: float) -> Vector:
+        return vector(np.multiply(colour, rng.uniform(low, high)))
+
+    if weather == "hard sun":
+        low_sun = vector(np.multiply(day.position, (1, 1, rng.uniform(0.5, 1))))
+        return day._replace(
+            position=low_sun, colour=dimmed(day.colour, 1.3, 2), ambient=dimmed(day.ambient, 0.35, 0.8)
+        )
+    warm = vector(random_colour(rng, (0.04, 0.14), (0.1, 0.6), (0.8, 1)))
+    if weather == "dusk":
+        low_sun = vector(np.multiply(day.position, (1, 1, 0.15)))
+        return day._replace(position=low_sun, colour=warm, horizon=warm, zenith=dimmed(day.zenith, 0.3, 0.8))
+    lamp, dark = (
+        vector(rng.uniform((-5, 3, 4), (5, 18, 9))),
+        dimmed(warm if rng.random() < 0.5 else day.zenith, 0.02, 0.2),
+    )
+    return day._replace(
+        position=lamp,
+        reach=rng.uniform(8, 25),
+        colour=dimmed(warm, 0.7, 1.5),
+        ambient=dimmed(day.ambient, 0.1, 0.5),
+        horizon=dark,
+        zenith=dark,
+        clouds=0.0,
+    )
+
+
+def weather_surfaces(rng: Rng, solids: Solids, weather: Weather) -> None:
+    """Dirty plain surfaces, vary their shine, wet the ground, and turn lamps on in the dark."""
+    plain = (solids["pattern"] < 0) & (rng.random(len(solids)) < rng.random())
+    solids["pattern"][plain] = pick(rng, [Pattern.BLOTCHES, Pattern.SHAPES, Pattern.LEAVES]).pick(rng)
+    solids["pattern_size"][plain] = rng.uniform(1.5, 6)
+    solids["second_colour"][plain] = solids["colour"][plain] * rng.uniform(0.4, 1) + rng.uniform(0, 0.2)
+    solids["gloss"] = (solids["gloss"] * rng.uniform(0, 1.8)).clip(0, 1)
+    solids["bulge"] *= rng.uniform(0.3, 2)
+    if weather == "wet":
+        solids["gloss"][0] = rng.uniform(0.1, 0.5)
+    if weather in ("dusk", "night"):
+        solids["glow"] *= 8
+
+
 def street_lighting(rng: Rng, weather: Weather) -> Lighting:
+    if weather in ("hard sun", "dusk", "night"):
+        return _harsher(rng, street_lighting(rng, "sun"), weather)
     bearing, rise = rng.uniform(0, 2 * math.pi), math.radians(rng.uniform(22, 75))
     sun = np.array([math.cos(bearing) * math.cos(rise), math.sin(bearing) * math.cos(rise), math.sin(rise)])
     warmth = 1 + rng.uniform(0, 0.12) * np.array([1, 0.2, -1.3])

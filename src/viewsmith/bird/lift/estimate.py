@@ -1,0 +1,102 @@
+"""A camera's mount and focal length, from its pictures of a road alone."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from viewsmith.bird.cameras import KnownCamera, Origin
+from viewsmith.bird.lift.frames import USUAL_HEIGHT_M, Surface
+from viewsmith.bird.lift.network import CAMERA_UNITS
+from viewsmith.bird.lift.reader import ROWS_ABOVE, Reader, leveller_for
+from viewsmith.errors import InputError
+from viewsmith.geometry import Array, RoadCamera
+
+START_PITCHES_DEG = 0.0, -9.0, 11.0, 24.0
+MOST_ROUNDS, SETTLED_DEG = 6, 0.25
+LEAST_GROUND, MOST_DOUBT_DEG = 0.1, 1.2
+MIRROR = np.array([1, -1, -1, 1, 1])
+
+
+class Opinion(NamedTuple):
+    errors: Array
+    """Pitch and roll still to add, the yaw, and the logs of the relative height and of the focal's error."""
+    doubt_deg: float
+    """The pitch error that the network expects of itself."""
+    ground: float
+    """The share of ground below the horizon."""
+
+    @property
+    def shows_road(self) -> bool:
+        return self.ground >= LEAST_GROUND and self.doubt_deg <= MOST_DOUBT_DEG
+
+
+def estimate_camera(reader: Reader, pictures: Sequence[Array], known: KnownCamera) -> KnownCamera:
+    """Level the pictures as well as is known, ask how far off that is, and go round again."""
+    unknown = {name for name, origin in known.origins.items() if origin == "assumed"}
+    camera = known.camera
+    if "pitch_deg" in unknown:
+        starts = [camera.with_mount(pitch_deg=pitch) for pitch in START_PITCHES_DEG]
+        camera = min(
+            starts,
+            key=lambda start: _opinion(reader, pictures[:: max(len(pictures) // 2, 1)], start).doubt_deg,
+        )
+    camera, opinion = _levelled(reader, pictures, camera, unknown)
+    if not opinion.shows_road:
+        if "pitch_deg" in unknown:
+            raise InputError(
+                "no road was found to estimate the camera by; give --pitch, with --height and --fov or --camera"
+            )
+        return known
+    if "focal_px" in unknown:
+        # Only once: going round again would lose the pull towards usual lenses, and the cues are weak.
+        gain, lens = math.exp(opinion.errors[4]), camera.lens
+        camera = replace(camera, lens=replace(lens, fx=lens.fx * gain, fy=lens.fy * gain))
+        if "pitch_deg" in unknown:
+            camera = camera.with_mount(
+                pitch_deg=math.degrees(math.atan(math.tan(math.radians(camera.mount.pitch_deg)) / gain))
+            )
+        camera, opinion = _levelled(reader, pictures, camera, unknown)
+    found = {"yaw_deg": opinion.errors[2], "height_m": USUAL_HEIGHT_M * math.exp(opinion.errors[3])}
+    origins: dict[str, Origin] = dict.fromkeys(unknown, "estimated")
+    return KnownCamera(
+        camera.with_mount(**{name: value for name, value in found.items() if name in unknown}),
+        known.origins | origins,
+    )
+
+
+def _levelled(
+    reader: Reader, pictures: Sequence[Array], camera: RoadCamera, unknown: set[str]
+) -> tuple[RoadCamera, Opinion]:
+    for _ in range(MOST_ROUNDS):
+        opinion = _opinion(reader, pictures, camera)
+        pitch, roll = opinion.errors[:2] * ("pitch_deg" in unknown, "roll_deg" in unknown)
+        camera = camera.with_mount(
+            pitch_deg=np.clip(camera.mount.pitch_deg + pitch, -80, 80), roll_deg=camera.mount.roll_deg + roll
+        )
+        if max(abs(pitch), abs(roll)) < SETTLED_DEG:
+            break
+    return camera, opinion
+
+
+def _opinion(reader: Reader, pictures: Sequence[Array], camera: RoadCamera) -> Opinion:
+    """The median over the pictures that show a road, each read as it is and mirrored."""
+    warp = leveller_for(camera).warp
+    below = torch.from_numpy(warp.valid[ROWS_ABOVE::2, ::2].copy())
+    opinions = []
+    for picture in pictures:
+        reading = reader.read([warp(picture)], camera, calibrated=False, mirrored=True)
+        plain, mirrored = reading.camera_errors().numpy()
+        doubts = reading.camera_doubt[:, 0].flatten(1)
+        doubt = ((-2 * doubts).softmax(dim=1) * doubts).sum(dim=1).mean().exp().item() * CAMERA_UNITS[0]
+        ground = (
+            reading.surfaces[0, :, ROWS_ABOVE // 2 :].softmax(dim=0)[Surface.GROUND] * below
+        ).sum() / below.sum().clamp(min=1)
+        opinions.append(Opinion((plain + MIRROR * mirrored) / 2, doubt, ground.item()))
+    errors, doubts_deg, grounds = zip(
+        *([opinion for opinion in opinions if opinion.shows_road] or opinions), strict=True
+    )
+    return Opinion(np.median(errors, axis=0), float(np.median(doubts_deg)), float(np.median(grounds)))

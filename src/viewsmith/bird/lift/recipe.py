@@ -1,0 +1,139 @@
+"""The training of `lift`, on procedural streets."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import torch
+from pydantic import PositiveFloat, PositiveInt
+from torch import Tensor
+from torch.nn import functional as F
+from torch.optim import Optimizer
+
+from viewsmith.bird.lift.data import IGNORED, FrameBatches
+from viewsmith.bird.lift.frames import Surface
+from viewsmith.bird.lift.network import (
+    CAMERA_UNITS,
+    SPRITE_KINDS,
+    SPRITE_SIZE,
+    STRIDE,
+    Lift,
+    LiftSettings,
+    Reading,
+)
+from viewsmith.errors import InputError
+from viewsmith.nn.stored import StoredModel, settings
+from viewsmith.scenes.streets.portraits import vehicle_from_above
+from viewsmith.training.muon import Muon
+from viewsmith.training.recipe import Batch, Batches, Preset, Progress, Recipe, Update
+
+SURFACE_COLOURS = (150, 200, 250), (128, 128, 128), (250, 200, 50), (240, 70, 60), (200, 0, 200), (0, 200, 0)
+VOTE_WEIGHTS = 0.5, 1, 1, 0.25, 0.25, 2, 2, 2
+"""Of all but the distance."""
+CAMERA_WEIGHTS = 1.5, 1, 0.5, 0.7, 0.5
+LEAST_DOUBT = -4.2
+INPUTS = "pictures", "in_frame", "angles", "hints"
+
+
+@settings
+class LiftPreset(Preset):
+    network: LiftSettings = LiftSettings()
+    learning_rate: PositiveFloat = 3e-3
+    streets: PositiveInt = 6000
+
+    def build(self, data: Path | None, seed: int) -> tuple[Recipe, Batches]:
+        if data:
+            raise InputError(
+                "lift learns from procedural streets alone; bridgegan-small trains on your own pairs"
+            )
+        return LiftRecipe(self), FrameBatches("train", self.streets, seed)
+
+
+def _laplace(error: Tensor, doubt: Tensor) -> Tensor:
+    """The negative log-likelihood of an error, given the log of its expected size."""
+    doubt = LEAST_DOUBT + F.softplus(doubt - LEAST_DOUBT, beta=4)
+    return error.abs() * (-doubt).exp() + doubt - LEAST_DOUBT
+
+
+def _weighted_mean(values: Tensor, weights: Tensor, least: float) -> Tensor:
+    return (values * weights).sum() / weights.sum().clamp(min=least)
+
+
+class LiftRecipe(Recipe):
+    model: Lift
+    headline = "surfaces", "distance_error", "pitch_error_deg"
+
+    def __init__(self, preset: LiftPreset) -> None:
+        super().__init__()
+        self.preset, self.model = preset, Lift(preset.network)
+        self.model.backbone.load_imagenet()
+        self.model.sprites.copy_(
+            torch.from_numpy(np.stack([vehicle_from_above(kind, *SPRITE_SIZE) for kind in SPRITE_KINDS]))
+        )
+
+    def optimisers(self) -> dict[str, Optimizer]:
+        return {
+            "model": Muon(
+                [weight for weight in self.model.parameters() if weight.requires_grad],
+                self.preset.learning_rate,
+                0.03,
+            )
+        }
+
+    def rate_factor(self, progress: Progress) -> float:
+        return progress.warm_decay()
+
+    def updates(self, batch: Batch, progress: Progress) -> Iterator[Update]:
+        reading: Reading = self.model(*(batch[name] for name in INPUTS))
+        surfaces = F.cross_entropy(
+            reading.surfaces.movedim(1, -1).reshape(-1, len(Surface)),
+            batch["surfaces"].flatten().long(),
+            ignore_index=IGNORED,
+        )
+
+        # What stands below the horizon is what can be on the grid.
+        upright = (
+            batch["upright"]
+            * (0.15 + (batch["angles"][..., 1] > -0.02))
+            * (0.15 + (batch["log_ranges"] < 3.9))
+        )
+        ranges = _weighted_mean(
+            _laplace(reading.log_range - batch["log_ranges"], reading.range_doubt), upright, 1000
+        )
+
+        errors, weights = (reading.votes.movedim(1, -1) - batch["votes"]).abs(), batch["vote_weights"]
+        distance = _weighted_mean(_laplace(errors[..., 0], reading.vote_doubt), weights, 30)
+        shape = _weighted_mean(errors[..., 1:] @ errors.new_tensor(VOTE_WEIGHTS), weights, 30)
+
+        units, shares = errors.new_tensor(CAMERA_UNITS), errors.new_tensor(CAMERA_WEIGHTS)
+        opinions = (
+            _laplace(
+                reading.camera - (batch["camera"] / units)[..., None, None], reading.camera_doubt
+            ).movedim(1, -1)
+            @ shares
+        )
+        camera_errors = (reading.camera_errors() - batch["camera"]).abs()
+        opinions = _weighted_mean(opinions, F.avg_pool2d(batch["in_frame"].float(), STRIDE) >= 0.5, 1)
+        camera = 0.1 * opinions + 0.6 * (camera_errors / units @ shares).mean()
+
+        losses = {
+            "surfaces": 5 * surfaces,
+            "ranges": 0.4 * ranges,
+            "distance": 0.6 * distance,
+            "shape": 0.8 * shape,
+            "camera": camera,
+        }
+        figures = {"distance_error": _weighted_mean(errors[..., 0], weights, 1e-3)}
+        if (unknown := batch["hints"][:, 0] == 0).any():
+            names = "pitch_error_deg", "roll_error_deg", "yaw_error_deg", "height_error", "focal_error"
+            figures |= dict(zip(names, camera_errors[unknown].mean(dim=0), strict=True))
+        yield Update("model", losses, figures)
+
+    def preview(self, model: StoredModel, batch: Batch) -> list[Tensor]:
+        reading: Reading = model(*(batch[name] for name in INPUTS))
+        colours, mask = batch["pictures"].new_tensor(SURFACE_COLOURS) / 255, batch["in_frame"][:, None]
+        maps = (
+            (4.5 - reading.log_range[:, None].expand(-1, 3, -1, -1)) / 3,
+            (reading.surfaces.softmax(dim=1).movedim(1, -1) @ colours).movedim(-1, 1),
+        )
+        return [F.interpolate(images.float(), mask.shape[2:]) * mask for images in (batch["pictures"], *maps)]

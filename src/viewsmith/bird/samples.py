@@ -1,0 +1,42 @@
+"""A few of one camera's frames, to estimate it by."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from viewsmith.errors import InputError
+from viewsmith.files.pictures import exif_focal_px, list_pictures, read_picture
+from viewsmith.files.video import VIDEO_SUFFIXES, VideoReader
+from viewsmith.geometry import Array
+
+FRAMES, VIDEO_SPACING = 6, 20
+
+
+class FrameSample(NamedTuple):
+    frames: list[Array]
+    exif_focal: float | None = None
+
+
+def sample_frames(source: Path, count: int = FRAMES) -> FrameSample:
+    """Take them from a video's first seconds, from all through a folder, or from one picture."""
+    if source.suffix.lower() in VIDEO_SUFFIXES and not source.is_dir():
+        with VideoReader(source) as reader:
+            return FrameSample(
+                [frame for _, frame in islice(reader, 0, (count - 1) * VIDEO_SPACING + 1, VIDEO_SPACING)]
+            )
+    if not source.is_dir():
+        return FrameSample([read_picture(source)], exif_focal_px(source))
+    return _from_pictures(source, list_pictures(source), count)
+
+
+def _from_pictures(folder: Path, paths: Sequence[Path], count: int) -> FrameSample:
+    frames, focal = [], None
+    for path in paths[:: max(len(paths) // count, 1)][:count]:
+        with suppress(InputError):  # a damaged picture is named when its own turn comes
+            focal = exif_focal_px(path)
+            frames.append(read_picture(path))
+    if not frames:
+        raise InputError(f"{folder} holds no pictures that can be read")
+    return FrameSample([frame for frame in frames if frame.shape == frames[0].shape], focal)
