@@ -11,23 +11,16 @@ def spread(vectors, size=16):
 
 def tower(encoder, picture, pose):
     features = F.relu(encoder.stem(picture))
-    features = F.relu(encoder.first_down(F.relu(encoder.first(features)))) + F.relu(
-        encoder.first_skip(features)
-    )
+    features = F.relu(encoder.first_down(F.relu(encoder.first(features)))) + F.relu(encoder.first_skip(features))
     features = torch.cat([features, spread(pose)], dim=1)
-    features = F.relu(encoder.second_out(F.relu(encoder.second(features)))) + F.relu(
-        encoder.second_skip(features)
-    )
+    features = F.relu(encoder.second_out(F.relu(encoder.second(features)))) + F.relu(encoder.second_skip(features))
     features = F.relu(encoder.out(features))
     return F.avg_pool2d(features, 16) if encoder.pool else features
 
 
 def represent(model, pictures, poses):
     encode = tower if hasattr(model.encoder, "stem") else lambda encoder, *view: encoder(*view)
-    return sum(
-        encode(model.encoder, pictures[:, view].contiguous(), poses[:, view])
-        for view in range(poses.shape[1])
-    )
+    return sum(encode(model.encoder, pictures[:, view].contiguous(), poses[:, view]) for view in range(poses.shape[1]))
 
 
 def lstm(layer, inputs, cell):
@@ -66,10 +59,10 @@ def negative_elbo(picture, kl, target, sigma):
     return (kl - Normal(picture, sigma, validate_args=False).log_prob(target).sum(dim=(1, 2, 3))).mean()
 
 
-def gaqn_losses(judge, picture, target):
-    """Return Eq. 5, and Eq. 4 and 6."""
-    discriminator = judge(picture.detach()).square().mean() + (judge(target) - 1).square().mean()
-    matching = (
-        (judge.features(target).mean(dim=0).detach() - judge.features(picture).mean(dim=0)).square().sum()
-    )
-    return discriminator, (judge(picture) - 1).square().mean(), matching
+def discriminator_loss(judge, picture, target):
+    return judge(picture.detach()).square().mean() + (judge(target) - 1).square().mean()
+
+
+def generator_losses(judge, picture, target):
+    matching = (judge.features(target).mean(dim=0).detach() - judge.features(picture).mean(dim=0)).square().sum()
+    return (judge(picture) - 1).square().mean(), matching

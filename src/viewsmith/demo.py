@@ -39,15 +39,11 @@ def drive(street: Street, frames: int, metres_a_frame: float = METRES_A_FRAME) -
 
 def bird_demo(folder: Path) -> None:
     street, eye = make_street("test", STREET, clear_lane_m=FRAMES * METRES_A_FRAME), BirdsEye(HINTS)
-    frames = [
-        render(street.scene, camera).picture for camera in tracked(drive(street, FRAMES), "street", FRAMES)
-    ]
+    frames = [render(street.scene, camera).picture for camera in tracked(drive(street, FRAMES), "street", FRAMES)]
     write_picture(folder / "street.jpg", frames[0])
     tops = {name: BirdsEye(HINTS, name)(frames[0]).picture for name in ("flat", "bridgegan-small", "lift")}
     panels = {"camera": frames[0], **tops, "truth": render_top_view(street.scene, eye.grid).picture}
-    write_picture(
-        folder / "bird.png", np.hstack([_titled(picture, title) for title, picture in panels.items()])
-    )
+    write_picture(folder / "bird.png", np.hstack([_titled(picture, title) for title, picture in panels.items()]))
     stream = eye.follow(frames[:1])
     with VideoWriter(folder / "bird.mp4", RATE) as video:
         for index, frame in enumerate(frames):
@@ -60,18 +56,14 @@ def novel_demo(folder: Path) -> None:
     for view in given:
         scene.add(pictures[view], room.cameras[view])
         write_picture(folder / "room" / f"{view}.png", pictures[view])
-    write_transforms(
-        folder / "room" / "transforms.json", [(f"{view}.png", room.cameras[view]) for view in given]
-    )
+    write_transforms(folder / "room" / "transforms.json", [(f"{view}.png", room.cameras[view]) for view in given])
     asked = slice(CONTEXT_VIEWS, 2 * CONTEXT_VIEWS)
     rows = {
         "given": pictures[:CONTEXT_VIEWS],
         "new views": list(scene.render(room.cameras[asked])),
         "truth": pictures[asked],
     }
-    panels = [
-        _titled(cv2.resize(np.hstack(row), None, fx=ZOOM, fy=ZOOM), title) for title, row in rows.items()
-    ]
+    panels = [_titled(cv2.resize(np.hstack(row), None, fx=ZOOM, fy=ZOOM), title) for title, row in rows.items()]
     write_picture(folder / "novel.png", np.vstack(panels))
     with VideoWriter(folder / "novel.mp4", RATE) as video:
         for index, picture in enumerate(scene.stream(scene.orbit(2 * FRAMES, 256))):

@@ -26,9 +26,7 @@ def progress_bar(title: str) -> Iterator[Callable[[float | None, str], None]]:
         columns = text, BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
         with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
             task = bar.add_task(title, total=1)
-            yield lambda fraction, status: bar.update(
-                task, completed=fraction, description=f"{title} {status}"
-            )
+            yield lambda fraction, status: bar.update(task, completed=fraction, description=f"{title} {status}")
         return
     last_time, last_fraction = time.monotonic(), None
 

@@ -39,8 +39,7 @@ def losses(monkeypatch):
         recipe.model.decode = lambda code, domain: Decoded(code.shared + DECODERS[domain])
         recipe.discriminators = nn.ModuleDict({domain: nn.Identity() for domain in recipe.discriminators})
         batch = {
-            name: torch.full((2, 3, 4, 4), value / 2 + 0.5)
-            for name, value in zip(ENCODERS, (X, Y, Z), strict=True)
+            name: torch.full((2, 3, 4, 4), value / 2 + 0.5) for name, value in zip(ENCODERS, (X, Y, Z), strict=True)
         }
         updates = list(recipe.updates(batch, Progress(0, 0)))
         assert [update.optimiser for update in updates] == ["discriminators", "generators"]

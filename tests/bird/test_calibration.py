@@ -95,9 +95,7 @@ def test_pairs_give_the_rest_of_the_camera_and_the_placement(tmp_path, calibrate
         (("--height", 3.6, "--resolution", 0.25), 3.6, ("given", "given")),
     ],
 )
-def test_pairs_hold_what_is_given_and_say_where_the_scale_came_from(
-    tmp_path, calibrate, scale, height_m, origins
-):
+def test_pairs_hold_what_is_given_and_say_where_the_scale_came_from(tmp_path, calibrate, scale, height_m, origins):
     write_pairs(tmp_path, 2)
     write_camera_file(tmp_path / "lens.yaml", CAMERA.lens)
     said = calibrate("--pairs", tmp_path, "--camera", tmp_path / "lens.yaml", *ANGLES, *scale)
@@ -138,9 +136,7 @@ def write_boards(folder, lens, tilt=1.0):
         write_picture(folder / f"{number}.png", np.pad(picture, (0, int(number == 1))))
 
 
-@pytest.mark.parametrize(
-    ("model", "distortion"), [("radtan", (-0.2, 0.05)), ("fisheye", (0.03,)), ("pinhole", ())]
-)
+@pytest.mark.parametrize(("model", "distortion"), [("radtan", (-0.2, 0.05)), ("fisheye", (0.03,)), ("pinhole", ())])
 def test_chessboards_give_the_lens(tmp_path, calibrate, model, distortion):
     lens = Lens(400, 300, 220, 222, 204, 147, model, distortion)
     write_boards(tmp_path, lens)
@@ -190,9 +186,7 @@ def test_points_are_seen_through_a_given_lens(tmp_path, calibrate):
     write_camera_file(tmp_path / "lens.yaml", camera.lens)
     calibrate(*point_arguments(tmp_path, GROUND, camera), "--camera", tmp_path / "lens.yaml")
     found = read_calibration(tmp_path / "camera.yaml")
-    assert found.lens == camera.lens and astuple(found.mount) == pytest.approx(
-        astuple(camera.mount), abs=1e-3
-    )
+    assert found.lens == camera.lens and astuple(found.mount) == pytest.approx(astuple(camera.mount), abs=1e-3)
 
 
 @pytest.mark.parametrize(

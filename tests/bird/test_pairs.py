@@ -49,9 +49,7 @@ def test_placed_top_views_keep_the_ground_that_both_show(tmp_path, lens_file):
     write_pair(tmp_path, shown)
     write_camera_file(tmp_path / "camera.yaml", CAMERA.lens, CAMERA.mount, TopViewPlacement.of_grid(shown))
     write_camera_file(tmp_path / "other.yaml", CAMERA.lens, CAMERA.mount)
-    sample = PairTriples(
-        tmp_path, "train", GRID, CameraHints(tmp_path / "other.yaml") if lens_file else None
-    )[0]
+    sample = PairTriples(tmp_path, "train", GRID, CameraHints(tmp_path / "other.yaml") if lens_file else None)[0]
     shared = CAMERA.ground_to_picture(GRID.centres())[1] & (GRID.centres()[..., 1] < 14)
     assert np.array_equal(sample["in_view"] > 0, shared)
     assert np.array_equal(sample["homography"].any(axis=-1), shared)

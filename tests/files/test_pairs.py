@@ -29,9 +29,7 @@ def test_gta_layout(tmp_path):
 
 
 def test_authors_layout_needs_all_three_views(tmp_path):
-    touch(
-        tmp_path, "day_car_new/1.jpg day_car_homo/1.png day_car_gt/1.jpg day_car_new/2.jpg day_car_gt/2.jpg"
-    )
+    touch(tmp_path, "day_car_new/1.jpg day_car_homo/1.png day_car_gt/1.jpg day_car_new/2.jpg day_car_gt/2.jpg")
     (pair,) = list_pairs(tmp_path).pairs
     folders = [path.parent.name for path in (pair.front, pair.homography, pair.bird)]
     assert folders == ["day_car_new", "day_car_homo", "day_car_gt"]

@@ -117,9 +117,7 @@ def test_heic_without_the_extra_says_what_to_install(monkeypatch):
 
 
 def test_heic():
-    pytest.importorskip("pillow_heif").from_pillow(Image.fromarray(PICTURE)).save(
-        data := io.BytesIO(), quality=95
-    )
+    pytest.importorskip("pillow_heif").from_pillow(Image.fromarray(PICTURE)).save(data := io.BytesIO(), quality=95)
     assert abs(pictures.decode_picture(data.getvalue(), "a").astype(int) - PICTURE).mean() < 6
 
 
@@ -132,9 +130,7 @@ def test_wrong_paths(tmp_path):
 
 @pytest.mark.filterwarnings("ignore")
 @seeded
-@given(
-    st.one_of([damaged(encoded(Image.fromarray(PICTURE), kind)) for kind in ["JPEG", "PNG", "WEBP", "TIFF"]])
-)
+@given(st.one_of([damaged(encoded(Image.fromarray(PICTURE), kind)) for kind in ["JPEG", "PNG", "WEBP", "TIFF"]]))
 def test_any_bytes(data):
     with suppress(InputError):
         picture = pictures.decode_picture(data, "a")

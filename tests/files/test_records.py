@@ -73,9 +73,7 @@ def saved(content, zipped=False):
 PORTS = {
     "jpegs": Scene(np.array(JPEGS, object), POSES[None]),
     "floats": Scene(PICTURES[None] / np.float32(255), POSES[None]),
-    "tensors": Scene(
-        torch.tensor(PICTURES / 255).permute(0, 3, 1, 2), torch.tensor([-1, *POSES.ravel()])[1:]
-    ),
+    "tensors": Scene(torch.tensor(PICTURES / 255).permute(0, 3, 1, 2), torch.tensor([-1, *POSES.ravel()])[1:]),
     "batch": [(PICTURES, POSES)] * 3,
     "relabelled batch": [(PICTURES.reshape(2, 3, 8, 8), POSES)] * 3,
 }

@@ -77,9 +77,7 @@ def test_mp4_suits_browsers(tmp_path):
 def test_a_phones_rotated_10_bit_video_is_upright(tmp_path):
     upright = np.full((48, 32, 3), 60, np.uint8)
     upright[:16] = 180
-    reader, _, frames = read(
-        write_as_others_do(tmp_path / "a.mov", np.rot90(upright).copy(), "yuv420p10le", -90)
-    )
+    reader, _, frames = read(write_as_others_do(tmp_path / "a.mov", np.rot90(upright).copy(), "yuv420p10le", -90))
     assert (reader.width, reader.height, reader.frame_count, reader.rate) == (32, 48, 12, 25)
     assert abs(frames - upright).mean() < 3
 

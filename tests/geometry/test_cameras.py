@@ -34,9 +34,7 @@ def test_a_pixels_ground_point_projects_back_to_it(lens, mount, share):
         assert camera.ground_to_picture(ground)[0] == pytest.approx(pixel, abs=0.02)
 
 
-@pytest.mark.parametrize(
-    ("lens", "project"), [(RADTAN, cv2.projectPoints), (FISHEYE, cv2.fisheye.projectPoints)]
-)
+@pytest.mark.parametrize(("lens", "project"), [(RADTAN, cv2.projectPoints), (FISHEYE, cv2.fisheye.projectPoints)])
 def test_distortion_is_opencvs(lens, project):
     points = np.random.default_rng(0).uniform((-0.5, -0.3, 1), (0.5, 0.3, 2), (1, 50, 3))
     matrix = np.array([[lens.fx, 0, lens.cx - 0.5], [0, lens.fy, lens.cy - 0.5], [0, 0, 1]])

@@ -33,9 +33,7 @@ def test_psnr_and_ssim_are_scikit_images_for_each_picture(pair):
 def test_a_mask_scores_as_a_crop_would(pair, metric):
     mask = torch.zeros(2, 1, 67, 80)
     mask[..., 10:50, 5:40] = 1
-    assert metric(*pair, mask) == pytest.approx(
-        metric(*(batch[..., 10:50, 5:40] for batch in pair)), abs=1e-4
-    )
+    assert metric(*pair, mask) == pytest.approx(metric(*(batch[..., 10:50, 5:40] for batch in pair)), abs=1e-4)
 
 
 @pytest.mark.parametrize("backbone", ["vgg", "alex"])
@@ -74,9 +72,7 @@ def test_fast_tanh():
 @pytest.mark.parametrize("shape", [(16, 90), (90, 16)])
 def test_muon_evens_out_singular_values(shape):
     torch.manual_seed(0)
-    values = torch.linalg.svdvals(
-        orthogonalised(torch.randn(shape) * torch.linspace(0.1, 2, shape[0])[:, None])
-    )
+    values = torch.linalg.svdvals(orthogonalised(torch.randn(shape) * torch.linspace(0.1, 2, shape[0])[:, None]))
     assert 0.6 < values.min() <= values.max() < 1.3
 
 

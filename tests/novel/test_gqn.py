@@ -56,9 +56,7 @@ def test_the_rearranged_form_has_the_plain_forms_outputs_and_gradients(scenes, n
         assert_close(got.pictures, wanted[0])
         assert_close(got.kl, wanted[1])
     losses = (plain_gqn.negative_elbo(*drawing, targets, 0.7) for drawing in (got, wanted))
-    gradients = (
-        torch.autograd.grad(loss, list(model.parameters()), materialize_grads=True) for loss in losses
-    )
+    gradients = (torch.autograd.grad(loss, list(model.parameters()), materialize_grads=True) for loss in losses)
     for got_gradient, wanted_gradient in zip(*gradients, strict=True):
         assert_close(got_gradient, wanted_gradient)
 
@@ -84,7 +82,8 @@ def test_gaqns_losses_are_the_papers_and_reach_only_whom_they_should(scenes):
     scene = plain_gqn.represent(model, batch["pictures"], batch["poses"])
     picture, kl = plain_gqn.draw(model, scene, batch["queries"][:, 0], noise, target)
     wanted = (
-        *plain_gqn.gaqn_losses(recipe.discriminator, picture, target),
+        plain_gqn.discriminator_loss(recipe.discriminator, picture, target),
+        *plain_gqn.generator_losses(recipe.discriminator, picture, target),
         plain_gqn.negative_elbo(picture, kl, target, 0.7),
     )
     decoder = updates["decoder"]
@@ -106,9 +105,7 @@ def test_known_loss_values():
 
 def test_gqns_rate_falls_tenfold_over_1_6_million_steps(scenes):
     recipe = GQNRecipe(gqn(), build(scenes, TINY)[0])
-    factors = [
-        recipe.rate_factor(Progress(step, step / gqn().steps)) for step in (0, 800_000, 1_600_000, 1_900_000)
-    ]
+    factors = [recipe.rate_factor(Progress(step, step / gqn().steps)) for step in (0, 800_000, 1_600_000, 1_900_000)]
     assert factors == pytest.approx([1, 0.55, 0.1, 0.1])
 
 

@@ -4,8 +4,10 @@ import cv2
 import numpy as np
 import pytest
 
+from viewsmith.bird.pairs import PairTriples
 from viewsmith.bird.views import GroundWarp
 from viewsmith.files.captures import read_capture
+from viewsmith.files.pictures import read_picture
 from viewsmith.geometry import GroundGrid, Lens, Mount, RoadCamera
 from viewsmith.scenes.caster import render, render_top_view
 from viewsmith.scenes.pool import Pool
@@ -25,9 +27,7 @@ def test_a_street_depends_only_on_its_split_number_and_seed(wild):
     assert len({top(), top(split="test"), top(number=2), top(seed=1)}) == 4
 
 
-@pytest.mark.parametrize(
-    "lens", [Lens.from_fov(640, 360, 60), Lens(640, 480, 300, 300, 320, 240, "fisheye", (-0.03,))]
-)
+@pytest.mark.parametrize("lens", [Lens.from_fov(640, 360, 60), Lens(640, 480, 300, 300, 320, 240, "fisheye", (-0.03,))])
 def test_bare_ground_looks_the_same_from_the_camera_and_from_above(lens):
     camera, grid, errors = RoadCamera(lens, Mount(2, 10, 3, -5)), GroundGrid(4, 12, 3), []
     warp = GroundWarp(camera, grid)
@@ -88,16 +88,15 @@ def test_each_epoch_is_another_shuffle():
 
 def test_written_streets_are_a_pair_folder_with_the_truth(command, refused, tmp_path):
     out = tmp_path / "streets"
-    assert (
-        command("data", "streets", "-o", out, "--train", 1, "--test", 2, "--height", 2, "--pitch", 30).status
-        == 0
-    )
+    assert command("data", "streets", "-o", out, "--train", 1, "--test", 2, "--height", 2, "--pitch", 30).status == 0
     assert len(list(out.glob("test/*/000001.*"))) == 6
     depth_cm = cv2.imread(str(out / "train/depth/000000.png"), cv2.IMREAD_UNCHANGED)
     assert depth_cm[111:113, 256].mean() == pytest.approx(400, abs=1)
-    report = json.loads(command("eval", "flat", "--data", out, "--lpips", "none", "--json").out)
-    assert report["samples"] == 2
-    assert report["scores"]["flat"]["psnr"] > 18
+    triple = PairTriples(out, "test", GRID)[1]
+    assert (triple["bird"] == render_top_view(make_street("test", 1).scene, GRID).picture).all()
+    warp = GroundWarp(RoadCamera(Lens.from_fov(512, 224, 70), Mount(2, 30)), GRID)
+    assert (triple["homography"] == warp(read_picture(out / "test/front/000001.jpg"))).all()
+    assert json.loads(command("eval", "flat", "--data", out, "--lpips", "none", "--json").out)["samples"] == 2
     refused("not empty", "data", "streets", "-o", out)
 
 

@@ -71,9 +71,7 @@ class CameraHints:
         values = self._mount_values()
         lens = self._given_lens(width, height, exif_focal_px)
         given = set(values) | ({"focal_px"} if lens else set())
-        camera = RoadCamera(
-            lens or Lens.from_fov(width, height, ASSUMED_FOV_DEG), replace(ASSUMED_MOUNT, **values)
-        )
+        camera = RoadCamera(lens or Lens.from_fov(width, height, ASSUMED_FOV_DEG), replace(ASSUMED_MOUNT, **values))
         return KnownCamera(
             camera,
             {name: "given" if name in given else "assumed" for name in ("focal_px", *asdict(camera.mount))},
@@ -88,9 +86,7 @@ class CameraHints:
     def _given_lens(self, width: int, height: int, exif_focal_px: float | None) -> Lens | None:
         stored = self.calibration.lens_for(width, height) if self.calibration else None
         model = stored.model if stored else self.lens_model or "pinhole"
-        focal = (
-            self.focal_px if self.fov_deg is None else Lens.from_fov(width, height, self.fov_deg, model).fx
-        )
+        focal = self.focal_px if self.fov_deg is None else Lens.from_fov(width, height, self.fov_deg, model).fx
         if stored:
             return stored if focal is None else replace(stored, fx=focal, fy=focal * stored.fy / stored.fx)
         focal = exif_focal_px if focal is None else focal

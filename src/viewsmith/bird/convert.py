@@ -116,9 +116,7 @@ class Converter:
         stems, taken, targets = Counter(picture.stem.casefold() for picture in pictures), set[str](), []
         for picture in pictures:
             stem = picture.stem if stems[picture.stem.casefold()] == 1 else picture.name
-            while taken & (
-                names := {path.name.casefold() for path in self._picture_files(out / f"{stem}.png")}
-            ):
+            while taken & (names := {path.name.casefold() for path in self._picture_files(out / f"{stem}.png")}):
                 stem += "_"
             taken |= names
             targets.append(out / f"{stem}.png")
@@ -159,9 +157,7 @@ class Converter:
         return [reader.cut_off] if reader.cut_off else []
 
 
-def _drawn(
-    stream: Stream, frames: Iterator[tuple[Fraction, Array]]
-) -> Iterator[tuple[Fraction, Array, TopView]]:
+def _drawn(stream: Stream, frames: Iterator[tuple[Fraction, Array]]) -> Iterator[tuple[Fraction, Array, TopView]]:
     while some := list(islice(frames, stream.model.batch)):
         for timed, view in zip(some, stream.draw([frame for _, frame in some]), strict=True):
             yield *timed, view

@@ -48,9 +48,7 @@ def _street_and_camera(split: Split, number: int) -> tuple[Street, RoadCamera]:
     """Each street has a camera of its own, in the range of cars' cameras."""
     rng = stream(f"car cameras {split}", number)
     mount = Mount(rng.uniform(1.15, 1.7), rng.uniform(4, 8), rng.normal(0, 0.5), rng.normal(0, 1))
-    return make_street(split, number), RoadCamera(
-        Lens.from_fov(640, 256, int(rng.integers(11, 17)) * 5), mount
-    )
+    return make_street(split, number), RoadCamera(Lens.from_fov(640, 256, int(rng.integers(11, 17)) * 5), mount)
 
 
 def street_triple(split: Split, grid: GroundGrid, number: int) -> Sample:
@@ -79,10 +77,7 @@ class StreetTriples:
 
 def collate(samples: Sequence[Sample]) -> Batch:
     """Stack triples as floats. The bird view keeps only the ground that both views share."""
-    batch = {
-        name: from_pictures(np.stack([np.atleast_3d(sample[name]) for sample in samples]))
-        for name in samples[0]
-    }
+    batch = {name: from_pictures(np.stack([np.atleast_3d(sample[name]) for sample in samples])) for name in samples[0]}
     batch["bird"] *= batch["in_view"]
     return batch
 
@@ -106,7 +101,5 @@ def _augmented(sample: Sample, rng: Rng) -> Sample:
     if rng.random() < 0.5:
         sample = {name: cv2.flip(values, 1) for name, values in sample.items()}
     saturation = rng.uniform(0.6, 1.25)
-    colours = (
-        (saturation * np.eye(3) + (1 - saturation) / 3) * rng.uniform(0.75, 1.3) * rng.normal(1, 0.04, (3, 1))
-    )
+    colours = (saturation * np.eye(3) + (1 - saturation) / 3) * rng.uniform(0.75, 1.3) * rng.normal(1, 0.04, (3, 1))
     return sample | {name: cv2.transform(sample[name], colours) for name in PICTURES}

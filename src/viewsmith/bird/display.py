@@ -31,9 +31,7 @@ def marked(view: TopView) -> TopView:
 
 def _at_height(picture: Array, height: int) -> Array:
     size = max(round(picture.shape[1] * height / len(picture)), 1), height
-    return cv2.resize(
-        picture, size, interpolation=cv2.INTER_AREA if height <= len(picture) else cv2.INTER_CUBIC
-    )
+    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA if height <= len(picture) else cv2.INTER_CUBIC)
 
 
 def _round_length(most: float) -> float:
@@ -51,9 +49,7 @@ def _draw_scale(top: Array, grid: GroundGrid) -> None:
         cv2.line(top, (left, row), (right, row), (0, 0, 0), 3)
         cv2.line(top, (left, row), (right, row), WHITE, 1)
         for colour, shift in ((0, 0, 0), 1), (WHITE, 0):
-            cv2.putText(
-                top, f"{metres:g} m", (left + 3 + shift, row - 5 + shift), FONT, size, colour, 1, cv2.LINE_AA
-            )
+            cv2.putText(top, f"{metres:g} m", (left + 3 + shift, row - 5 + shift), FONT, size, colour, 1, cv2.LINE_AA)
 
     step = _round_length((grid.far_m - grid.near_m) / 4)
     for ahead in np.arange(math.ceil(grid.near_m / step), grid.far_m / step) * step:

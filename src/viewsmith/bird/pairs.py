@@ -21,9 +21,7 @@ NEEDED_OPTIONS = {"focal_px": "--camera, --focal or --fov", "height_m": "--heigh
 
 
 class PairTriples:
-    def __init__(
-        self, folder: Path, split: Split, grid: GroundGrid, hints: CameraHints | None = None
-    ) -> None:
+    def __init__(self, folder: Path, split: Split, grid: GroundGrid, hints: CameraHints | None = None) -> None:
         found = list_pairs(folder, split)
         self.pairs, self.grid, first = found.pairs, grid, found.pairs[0]
         if first.homography:
@@ -64,8 +62,7 @@ class PairTriples:
         size = self.grid.columns, self.grid.rows
         paths = {"homography": homography, "bird": pair.bird, "frontal": pair.front}
         views = {
-            name: cv2.resize(read_picture(path), size, interpolation=cv2.INTER_AREA)
-            for name, path in paths.items()
+            name: cv2.resize(read_picture(path), size, interpolation=cv2.INTER_AREA) for name, path in paths.items()
         }
         nothing = np.zeros(size[::-1], np.uint8)
         return views | {"in_view": ~nothing, "vehicles": nothing}
@@ -78,9 +75,7 @@ class _SharedWarp(GroundWarp):
         super().__init__(camera, grid)
         self.valid = self.valid & covered
         if not self.valid.any():
-            raise InputError(
-                "the front and top views share none of the grid: check top_view in the camera file"
-            )
+            raise InputError("the front and top views share none of the grid: check top_view in the camera file")
 
     def __call__(self, picture: Array) -> Array:
         return super().__call__(picture) * self.valid[..., None]

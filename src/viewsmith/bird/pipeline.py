@@ -61,9 +61,7 @@ class BirdsEye:
 
     def __call__(self, picture: Any) -> TopView:
         pixels = as_picture(picture)
-        return self.follow(
-            [pixels], exif_focal_px(Path(picture)) if isinstance(picture, str | Path) else None
-        )(pixels)
+        return self.follow([pixels], exif_focal_px(Path(picture)) if isinstance(picture, str | Path) else None)(pixels)
 
     def follow(self, sample: Sequence[Any], exif_focal: float | None = None) -> Stream:
         """Start a stream. What the hints leave out of the camera is estimated from a few of its frames."""

@@ -30,9 +30,7 @@ def bridgegan_small() -> BridgePreset:
             decoder_noise=0.02,
             shortcuts=True,
         ),
-        weights=BridgeWeights(
-            adversarial=0.02, pixel=10, identity=1, cycle=1, feature=1, structure=3, layers=15
-        ),
+        weights=BridgeWeights(adversarial=0.02, pixel=10, identity=1, cycle=1, feature=1, structure=3, layers=15),
         feature_target="bird",
         discriminator_width=8,
         discriminator_halvings=4,

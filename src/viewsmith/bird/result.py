@@ -46,8 +46,7 @@ class TopView:
             "camera": self.camera.to_json(),
             "grid": asdict(self.grid) | {"columns": self.grid.columns, "rows": self.grid.rows},
             "vehicles": [
-                {name: round(value, 2) for name, value in asdict(vehicle).items()}
-                for vehicle in self.vehicles
+                {name: round(value, 2) for name, value in asdict(vehicle).items()} for vehicle in self.vehicles
             ],
         }
 

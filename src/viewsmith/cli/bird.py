@@ -37,9 +37,9 @@ def run(
     from viewsmith.bird.convert import Converter
     from viewsmith.bird.pipeline import BirdsEye
 
-    faults = Converter(
-        BirdsEye(camera.hints(), model, grid.grid()), layers, mark, side_by_side, sequence
-    ).convert(input, output)
+    faults = Converter(BirdsEye(camera.hints(), model, grid.grid()), layers, mark, side_by_side, sequence).convert(
+        input, output
+    )
     for fault in faults:
         note(f"viewsmith: {fault}")
     return 1 if faults else 0

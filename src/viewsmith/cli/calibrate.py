@@ -41,9 +41,7 @@ def run(
     from viewsmith.files.pairs import CAMERA_FILE
 
     if [pairs, chessboard, points or picture].count(None) != 2:
-        raise InputError(
-            "give one of --pairs FOLDER, --chessboard FOLDER, INPUT --points FILE or INPUT alone"
-        )
+        raise InputError("give one of --pairs FOLDER, --chessboard FOLDER, INPUT --points FILE or INPUT alone")
     for name, value, mode, source in (
         ("--resolution", resolution, "--pairs", pairs),
         ("--board", board, "--chessboard", chessboard),
@@ -58,16 +56,12 @@ def run(
         report = modes.from_pairs(pairs, destination, known.hints(), resolution)
     elif chessboard:
         mount = replace(known, lens=None).hints()
-        report = modes.from_chessboards(
-            chessboard, board or (9, 6), known.lens or "radtan", destination, mount
-        )
+        report = modes.from_chessboards(chessboard, board or (9, 6), known.lens or "radtan", destination, mount)
     elif picture and points:
         report = modes.from_points(picture, points, destination, known.hints())
     elif picture:
         report = modes.from_road(picture, destination, known.hints())
     else:
-        raise InputError(
-            "--points needs the picture that they are in: viewsmith calibrate PICTURE --points FILE"
-        )
+        raise InputError("--points needs the picture that they are in: viewsmith calibrate PICTURE --points FILE")
     print(*report, sep="\n")
     note(f"wrote {path}; check it by {destination.check_picture}")

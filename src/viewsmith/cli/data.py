@@ -52,9 +52,7 @@ def run(
         hints = camera.hints()
         stored = hints.calibration
         if not (stored and stored.mount):
-            hints = replace(
-                hints, height_m=camera.height or 1.5, pitch_deg=5 if camera.pitch is None else camera.pitch
-            )
+            hints = replace(hints, height_m=camera.height or 1.5, pitch_deg=5 if camera.pitch is None else camera.pitch)
         known = hints.camera_for(*size or ((stored.lens.width, stored.lens.height) if stored else (512, 224)))
         export_streets(output, counts, known.camera, grid.grid(), seed)
     print(f"{output}: {counts['train']} {world} for training and {counts['test']} for testing")

@@ -35,7 +35,7 @@ M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 
 def main() -> None:
-    _keep_freed_memory()
+    keep_freed_memory()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that partial files are cleared away
     sys.exit(run(sys.argv[1:]))
 
@@ -60,9 +60,7 @@ def _dispatch(name: str, arguments: list[str]) -> int | None:
     names = [name for group in COMMANDS.values() for name in group]
     if name not in names:
         close = difflib.get_close_matches(name, names, n=1)
-        raise InputError(
-            f"no command called {name}; " + (f"did you mean {close[0]}?" if close else "see --help")
-        )
+        raise InputError(f"no command called {name}; " + (f"did you mean {close[0]}?" if close else "see --help"))
     from viewsmith.cli.parsing import parse
 
     return parse(importlib.import_module(f"viewsmith.cli.{name}").run, f"viewsmith {name}", arguments)()
@@ -76,7 +74,7 @@ def _overview() -> str:
     return "\n".join(["viewsmith shows a scene from where no camera stood.\n", *groups, EXAMPLES])
 
 
-def _keep_freed_memory() -> None:
+def keep_freed_memory() -> None:
     """glibc hands each large array back to the kernel, and faulting it in again slows every layer."""
     if platform.libc_ver()[0] == "glibc":
         for option in M_TRIM_THRESHOLD, M_MMAP_THRESHOLD:

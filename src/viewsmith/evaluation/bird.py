@@ -37,9 +37,7 @@ def score_top_views(
     lifter = Lifter(Reader(file)) if file and file.kind == "lift" else None
     network = channels_last(BridgeGAN.from_file(file).to(device)) if file and not lifter else None
     grid = network.settings.grid if network else GroundGrid()
-    triples = (
-        PairTriples(data, "test", grid, hints) if data else StreetTriples("test", grid, count or STREETS)
-    )
+    triples = PairTriples(data, "test", grid, hints) if data else StreetTriples("test", grid, count or STREETS)
     distance = channels_last(LPIPS(lpips).to(device)) if lpips else None
     scores, numbers = (
         Scores(str(data or "unseen procedural streets")),
@@ -75,9 +73,7 @@ def score_top_views(
                 views = (views * in_view * 255).round() / 255
                 scores.add(entry, psnr=psnr(views, truth, in_view), ssim=ssim(views, truth, in_view))
                 if distance and entry in ("model", "flat"):
-                    scores.add(
-                        entry, **{f"lpips_{lpips}": distance.between(distance.features(views), true_features)}
-                    )
+                    scores.add(entry, **{f"lpips_{lpips}": distance.between(distance.features(views), true_features)})
     return scores
 
 

@@ -19,9 +19,7 @@ from viewsmith.scenes.rooms import RoomKind
 SCENES, BATCH, SIGMA = 500, 10, 0.7
 
 
-def score_novel_views(
-    file: ModelFile, data: Path | None = None, count: int | None = None, views: int = 4
-) -> Scores:
+def score_novel_views(file: ModelFile, data: Path | None = None, count: int | None = None, views: int = 4) -> Scores:
     """Only the posterior's row has seen the target; it gives the ELBO's parts."""
     device = best_device()
     model = channels_last(GQN.from_file(file).to(device))
@@ -36,10 +34,7 @@ def score_novel_views(
         range(scenes.at_most(count or SCENES)),
     )
     for start in tracked(numbers[::BATCH], "scoring", len(numbers[::BATCH])):
-        batch = {
-            name: values.to(device)
-            for name, values in batches.batch(0, numbers[start : start + BATCH]).items()
-        }
+        batch = {name: values.to(device) for name, values in batches.batch(0, numbers[start : start + BATCH]).items()}
         queries, targets = batch["queries"], batch["targets"][:, 0]
         noise = torch.randn(model.decoder.noise_shape(len(targets)), generator=noises).to(device)
         with torch.inference_mode(), fast_precision(device):
@@ -55,12 +50,8 @@ def score_novel_views(
             ("nearest view", copies),
             ("posterior", posterior.pictures),
         ):
-            scores.add(
-                entry, psnr=psnr(pictures.clamp(0, 1), targets), ssim=ssim(pictures.clamp(0, 1), targets)
-            )
+            scores.add(entry, psnr=psnr(pictures.clamp(0, 1), targets), ssim=ssim(pictures.clamp(0, 1), targets))
         squared_error = (posterior.pictures - targets).square().sum(dim=(1, 2, 3))
         likelihood = negative_log_likelihood(squared_error, SIGMA, targets[0].numel())
-        scores.add(
-            "posterior", negative_elbo=likelihood + posterior.kl, kl=posterior.kl, squared_error=squared_error
-        )
+        scores.add("posterior", negative_elbo=likelihood + posterior.kl, kl=posterior.kl, squared_error=squared_error)
     return scores

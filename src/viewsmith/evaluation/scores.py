@@ -11,9 +11,7 @@ from torch import Tensor
 @dataclass
 class Scores:
     data: str
-    values: dict[str, dict[str, list[float]]] = field(
-        default_factory=lambda: defaultdict(lambda: defaultdict(list))
-    )
+    values: dict[str, dict[str, list[float]]] = field(default_factory=lambda: defaultdict(lambda: defaultdict(list)))
     """For each entry and metric, one value a sample."""
 
     def add(self, entry: str, **metrics: Tensor) -> None:
@@ -37,8 +35,5 @@ class Scores:
             for entry, means in report["scores"].items()
         ]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = [
-            "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
-            for row in rows
-        ]
+        lines = ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]
         return "\n".join([f"{report['samples']} samples of {self.data}", *lines])

@@ -55,9 +55,7 @@ def read_model(name: str | Path, also: Iterable[str] = ()) -> ModelFile:
 def write_model(path: Path, model: ModelFile) -> None:
     """Store weights in fp16, but for any tensor that it cannot hold."""
     weights = {
-        name: tensor.astype(np.float16)
-        if tensor.dtype == np.float32 and (abs(tensor) < 6e4).all()
-        else tensor
+        name: tensor.astype(np.float16) if tensor.dtype == np.float32 and (abs(tensor) < 6e4).all() else tensor
         for name, tensor in model.weights.items()
     }
     header = {"kind": model.kind, "settings": model.settings, "training": model.training}

@@ -66,9 +66,7 @@ def read_at_size(path: Path, size: tuple[int, int]) -> Array:
     picture = read_picture(path)
     height, width = picture.shape[:2]
     if not same_shape((width, height), size):
-        raise InputError(
-            f"{path} is {width}×{height}, another shape than the first pair's {size[0]}×{size[1]}"
-        )
+        raise InputError(f"{path} is {width}×{height}, another shape than the first pair's {size[0]}×{size[1]}")
     return cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
 
 
@@ -83,9 +81,7 @@ def _split_folder(folder: Path, split: Split | None) -> Path:
             note(f"{folder} has no test/ folder, so all its pairs are scored, also any that were trained on")
         return folder
     if split and split not in present:
-        raise InputError(
-            f"{folder} has {present[0]}/ but no {split}/; name {folder / present[0]} to use that"
-        )
+        raise InputError(f"{folder} has {present[0]}/ but no {split}/; name {folder / present[0]} to use that")
     return folder / (split or present[0])
 
 

@@ -14,9 +14,7 @@ from viewsmith.files.atomic import write_bytes
 from viewsmith.geometry import Array
 
 
-def write_tensors(
-    path: Path, what: str, version: int, header: dict[str, Any], tensors: dict[str, Array]
-) -> None:
+def write_tensors(path: Path, what: str, version: int, header: dict[str, Any], tensors: dict[str, Array]) -> None:
     tensors = {name: np.asarray(tensor, order="C") for name, tensor in tensors.items()}
     text = json.dumps(header)
     metadata = {

@@ -87,9 +87,7 @@ class VideoReader:
                 raise InputError(f"{path} has no frame that can be decoded")
             self._first, self._resources = first, stack.pop_all()
         self._turn_deg = round(first.rotation / 90) % 4 * 90
-        self.width, self.height = (
-            (first.height, first.width) if self._turn_deg % 180 else (first.width, first.height)
-        )
+        self.width, self.height = (first.height, first.width) if self._turn_deg % 180 else (first.width, first.height)
         self.frame_count: int | None = stream.frames or None
         rates = (stream.guessed_rate, stream.average_rate, 25)
         self.rate = Fraction(next(rate for rate in rates if rate and rate <= FASTEST_PLAUSIBLE_RATE))
@@ -162,9 +160,7 @@ class VideoWriter:
     def __init__(self, path: Path, rate: Fraction | float) -> None:
         check_video_suffix(path)
         if not 0 < rate <= FASTEST_PLAUSIBLE_RATE:
-            raise InputError(
-                f"the frame rate must be above 0 and at most {FASTEST_PLAUSIBLE_RATE}, not {rate}"
-            )
+            raise InputError(f"the frame rate must be above 0 and at most {FASTEST_PLAUSIBLE_RATE}, not {rate}")
         self.path, self.rate = path, Fraction(rate).limit_denominator(1001)
         self._encoding = _ENCODINGS[path.suffix.lower()]
         self._tick_s = self._encoding.tick_s or 1 / self.rate
@@ -205,9 +201,7 @@ class VideoWriter:
 
     def _add_stream(self, frame: av.VideoFrame) -> av.VideoStream:
         encoding = self._encoding
-        stream = cast(
-            av.VideoStream, self._container.add_stream(encoding.codec, self.rate, dict(encoding.options))
-        )
+        stream = cast(av.VideoStream, self._container.add_stream(encoding.codec, self.rate, dict(encoding.options)))
         stream.width, stream.height, stream.pix_fmt = frame.width, frame.height, frame.format.name
         codec = stream.codec_context
         stream.time_base = codec.time_base = self._tick_s

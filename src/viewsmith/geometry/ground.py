@@ -55,9 +55,7 @@ class RoadCamera:
         return Camera(self.lens, self.mount.world_from_camera)
 
     def with_mount(self, **values: float) -> "RoadCamera":
-        return RoadCamera(
-            self.lens, replace(self.mount, **{name: float(value) for name, value in values.items()})
-        )
+        return RoadCamera(self.lens, replace(self.mount, **{name: float(value) for name, value in values.items()}))
 
     def ground_to_picture(self, ground: ArrayLike) -> tuple[Array, Mask]:
         """Return pixels, and which points lie in the picture."""

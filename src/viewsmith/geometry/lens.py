@@ -50,9 +50,7 @@ class Lens:
                 "it is in pixels, not millimetres"
             )
         if len(self.distortion) > COEFFICIENTS[self.model]:
-            raise InputError(
-                f"a {self.model} lens has at most {COEFFICIENTS[self.model]} distortion coefficients"
-            )
+            raise InputError(f"a {self.model} lens has at most {COEFFICIENTS[self.model]} distortion coefficients")
 
     @classmethod
     def from_focal(cls, width: int, height: int, focal_px: float) -> Self:
@@ -76,9 +74,7 @@ class Lens:
     def resized(self, width: int, height: int) -> Self:
         """Return the lens of this picture stretched to another size."""
         x, y = width / self.width, height / self.height
-        return replace(
-            self, width=width, height=height, fx=self.fx * x, fy=self.fy * y, cx=self.cx * x, cy=self.cy * y
-        )
+        return replace(self, width=width, height=height, fx=self.fx * x, fy=self.fy * y, cx=self.cx * x, cy=self.cy * y)
 
     def for_picture(self, width: int, height: int) -> Self:
         """Rescale to a picture of the same shape. Another shape is a crop, and nothing says of which part."""
@@ -132,9 +128,7 @@ class Lens:
     def _tangential(self, plane: Array) -> Array:
         p1, p2 = self._coefficients[2:4] if self.model == "radtan" else (0, 0)
         x, y = plane[..., 0], plane[..., 1]
-        return np.stack(
-            [2 * p1 * x * y + p2 * (3 * x * x + y * y), p1 * (x * x + 3 * y * y) + 2 * p2 * x * y], axis=-1
-        )
+        return np.stack([2 * p1 * x * y + p2 * (3 * x * x + y * y), p1 * (x * x + 3 * y * y) + 2 * p2 * x * y], axis=-1)
 
     def _distort(self, plane: Array) -> Array:
         if not any(self.distortion):

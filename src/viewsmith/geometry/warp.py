@@ -44,13 +44,9 @@ class Warp:
             x, y = points[target][members[target] > 0].T
             low = np.maximum([x.min(), y.min()] - box // 2, 0).astype(int)
             high = ([x.max(), y.max()] + box // 2 + 2).astype(int)
-            local = np.where(
-                members[target][..., None], points[target] - low.astype(np.float32), np.float32(0)
-            )
+            local = np.where(members[target][..., None], points[target] - low.astype(np.float32), np.float32(0))
             source = np.s_[low[1] : high[1], low[0] : high[0]]
-            self._patches.append(
-                _Patch((int(box[0]), int(box[1])), source, target, local, members[target].copy())
-            )
+            self._patches.append(_Patch((int(box[0]), int(box[1])), source, target, local, members[target].copy()))
 
     def __call__(self, picture: Array) -> Array:
         result = np.zeros(self.valid.shape + picture.shape[2:], picture.dtype)
@@ -71,11 +67,6 @@ def _footprints(points: Array) -> Array:
     """Return the width and height in the source of each output pixel, from its valid neighbours."""
     squares = np.zeros_like(points)
     for axis in 0, 1:
-        steps = (
-            np.diff(points, axis=axis, prepend=np.float32(np.nan), append=np.float32(np.nan)).swapaxes(
-                0, axis
-            )
-            ** 2
-        )
+        steps = np.diff(points, axis=axis, prepend=np.float32(np.nan), append=np.float32(np.nan)).swapaxes(0, axis) ** 2
         squares += np.fmax(np.fmin(steps[1:], steps[:-1]), 0).swapaxes(0, axis)
     return np.sqrt(squares)

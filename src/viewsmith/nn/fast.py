@@ -31,9 +31,7 @@ def convolution(weight: Tensor) -> Convolution:
     outputs, inputs, size, _ = weight.shape
     on_cpu = weight.device.type == "cpu" and not torch.is_autocast_enabled("cpu")
     if not on_cpu or size not in (3, 5) or min(inputs, outputs) < FEWEST_CHANNELS:
-        return partial(
-            F.conv2d, weight=weight.contiguous(memory_format=torch.channels_last), padding=size // 2
-        )
+        return partial(F.conv2d, weight=weight.contiguous(memory_format=torch.channels_last), padding=size // 2)
     spread = _transforms(size, TILE, weight.dtype)[1]
     taps = weight.permute(2, 3, 0, 1).reshape(size * size, -1)
     return partial(_winograd, kernels=(spread @ taps).view(-1, outputs, inputs), size=size)

@@ -75,6 +75,4 @@ class LPIPS(nn.Module):
 
     def between(self, first: list[Tensor], second: list[Tensor]) -> Tensor:
         layers = zip(first, second, self.heads, strict=True)
-        return torch.stack([(a - b).square().mean(dim=(2, 3)) @ head.flatten() for a, b, head in layers]).sum(
-            dim=0
-        )
+        return torch.stack([(a - b).square().mean(dim=(2, 3)) @ head.flatten() for a, b, head in layers]).sum(dim=0)

@@ -27,9 +27,7 @@ def ssim(images: Tensor, truths: Tensor, mask: Tensor | None = None) -> Tensor:
         product, squares = mean_x * mean_y, mean_x.square() + mean_y.square()
         covariance, variances = _windowed(x * y) - product, _windowed(x * x + y * y) - squares
         similarity = (
-            (2 * product + 0.01**2)
-            * (2 * covariance + 0.03**2)
-            / ((squares + 0.01**2) * (variances + 0.03**2))
+            (2 * product + 0.01**2) * (2 * covariance + 0.03**2) / ((squares + 0.01**2) * (variances + 0.03**2))
         )
         return masked_mean(similarity, None if mask is None else (_windowed(1 - mask.float()) <= 0).float())
 

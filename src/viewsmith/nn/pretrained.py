@@ -19,9 +19,7 @@ def hub_weights(repository: str) -> dict[str, Tensor]:
     try:
         return load_file(hf_hub_download(repository, name))
     except Exception as error:  # the hub's client raises its HTTP library's errors as well as its own
-        raise InputError(
-            f"cannot download {repository} from huggingface.co ({type(error).__name__})"
-        ) from error
+        raise InputError(f"cannot download {repository} from huggingface.co ({type(error).__name__})") from error
 
 
 def imagenet_normalised(images: Tensor) -> Tensor:

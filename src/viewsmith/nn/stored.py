@@ -16,9 +16,7 @@ T = TypeVar("T")
 @dataclass_transform(frozen_default=True, kw_only_default=True)
 def settings(cls: type[T]) -> type[T]:
     """Make a frozen dataclass that pydantic checks strictly when it comes from a file or the command line."""
-    return with_config(ConfigDict(extra="forbid", allow_inf_nan=False))(
-        dataclass(frozen=True, kw_only=True)(cls)
-    )
+    return with_config(ConfigDict(extra="forbid", allow_inf_nan=False))(dataclass(frozen=True, kw_only=True)(cls))
 
 
 class StoredModel(nn.Module):

@@ -47,14 +47,12 @@ def _recorded(source: Path, number: int) -> tuple[Capture, Iterator[Array]]:
     pictures = recorded.pictures()
     lens = Lens.from_fov(pictures.shape[2], pictures.shape[1], CONVENTIONS[name].fov_deg)
     poses = world_from_camera(name, recorded.poses)
-    return Capture(
-        [View(f"{index}.png", Camera(lens, pose), source) for index, pose in enumerate(poses)]
-    ), iter(pictures)
+    return Capture([View(f"{index}.png", Camera(lens, pose), source) for index, pose in enumerate(poses)]), iter(
+        pictures
+    )
 
 
-def write_views(
-    scene: Scene, named: list[tuple[str, Camera]], out: Path, inputs: list[Path], samples: int = 0
-) -> None:
+def write_views(scene: Scene, named: list[tuple[str, Camera]], out: Path, inputs: list[Path], samples: int = 0) -> None:
     """Write a video if `out` is named as one, else a folder. A video has each frame's samples beside it."""
     cameras = [camera for _, camera in named]
     scene.check(cameras)
@@ -85,6 +83,4 @@ def _disagreement(samples: tuple[Array, ...]) -> list[Array]:
     if len(samples) < 2:
         return []
     spread = np.std(samples, axis=0, ddof=1).mean(axis=-1) / STRONGEST_DISAGREEMENT
-    return [
-        cv2.applyColorMap((spread.clip(0, 1) * 255).astype(np.uint8), cv2.COLORMAP_INFERNO)[..., ::-1].copy()
-    ]
+    return [cv2.applyColorMap((spread.clip(0, 1) * 255).astype(np.uint8), cv2.COLORMAP_INFERNO)[..., ::-1].copy()]

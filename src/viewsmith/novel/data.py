@@ -75,9 +75,7 @@ class RecordScenes:
 
     def scene(self, seed: int, number: int) -> PosedViews:
         scene = self.records.shuffled(seed, number)
-        return PosedViews(
-            world_from_camera(self.set_name, scene.poses), lambda views: _shrunk(scene.pictures(views))
-        )
+        return PosedViews(world_from_camera(self.set_name, scene.poses), lambda views: _shrunk(scene.pictures(views)))
 
     def at_most(self, wanted: int) -> int:
         try:
@@ -104,9 +102,7 @@ class CaptureScenes:
         self.fov_deg = round(read_capture(self.files[0]).views[0].camera.lens.fov_deg, 2)
         self.world = _world_of(self, folder.resolve().name, self.fov_deg)
         distance = self.world.highs[0]
-        self.volume = (
-            VolumeSettings() if distance < 1.5 else OBJECT_VOLUME if distance * self.fov_deg < 75 else None
-        )
+        self.volume = VolumeSettings() if distance < 1.5 else OBJECT_VOLUME if distance * self.fov_deg < 75 else None
 
     def scene(self, seed: int, number: int) -> PosedViews:
         file = self.files[shuffled_index(seed, number, len(self.files))]
@@ -139,18 +135,14 @@ def open_scenes(source: Path | RoomKind, split: Split) -> Scenes:
     if not isinstance(source, Path):
         return RoomScenes(source, split)
     return (
-        CaptureScenes(source, split)
-        if source.is_dir() and not holds_records(source)
-        else RecordScenes(source, split)
+        CaptureScenes(source, split) if source.is_dir() and not holds_records(source) else RecordScenes(source, split)
     )
 
 
 def _world_of(scenes: Scenes, name: str, fov_deg: float) -> World:
     sample = [scenes.scene(0, number) for number in range(scenes.at_most(WORLD_SAMPLE))]
     pictures = np.concatenate([scene.pictures([0]) for scene in sample[:PICTURE_SAMPLE]])
-    return World.around(
-        name, fov_deg, np.concatenate([scene.world_from_camera for scene in sample]), pictures
-    )
+    return World.around(name, fov_deg, np.concatenate([scene.world_from_camera for scene in sample]), pictures)
 
 
 @dataclass(frozen=True)
@@ -168,13 +160,9 @@ class ViewBatches:
         pictures, poses = [], []
         for number in samples:
             scene = self.scenes.scene(self.seed, number)
-            if len(scene.world_from_camera) < views + self.queries:
-                raise InputError(
-                    f"a scene has {len(scene.world_from_camera)} views, too few for {views} of context and {self.queries} to query"
-                )
-            chosen = stream("views", self.seed, number).permutation(len(scene.world_from_camera))[
-                : views + self.queries
-            ]
+            if (available := len(scene.world_from_camera)) < views + self.queries:
+                raise InputError(f"a scene has {available} views, too few for {views} and {self.queries} to query")
+            chosen = stream("views", self.seed, number).permutation(available)[: views + self.queries]
             pictures.append(scene.pictures(chosen.tolist()))
             poses.append(pose_vectors(scene.world_from_camera[chosen]))
         images, vectors = from_pictures(np.stack(pictures)), torch.from_numpy(np.stack(poses))

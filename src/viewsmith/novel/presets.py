@@ -28,9 +28,7 @@ def gaqn_small() -> GQNPreset:
         batch_size=4,
         average_decay=0.995,
         clip_gradients=1000,
-        network=GQNNetwork(
-            encoder="volume", encoder_width=32, steps=2, shared_cores=True, hidden=32, kernel=3
-        ),
+        network=GQNNetwork(encoder="volume", encoder_width=32, steps=2, shared_cores=True, hidden=32, kernel=3),
         adversary=Adversary(form="least-squares", feature_matching=1, width=8),
         learning_rate=4e-3,
         final_rate=1e-4,

@@ -67,9 +67,9 @@ class Scene:
         """As `render`, one picture at a time. All share the seed's noise, so that a path stays steady."""
         noise, remaining = None, iter(cameras)
         if seed is not None:
-            noise = torch.randn(
-                self.model.decoder.noise_shape(1), generator=torch.Generator().manual_seed(seed)
-            ).to(self.device)
+            noise = torch.randn(self.model.decoder.noise_shape(1), generator=torch.Generator().manual_seed(seed)).to(
+                self.device
+            )
         while some := list(islice(remaining, BATCH)):
             self.check(some)
             with fast_precision(self.device):
@@ -98,9 +98,9 @@ class Scene:
         return self._sum
 
     def _poses(self, cameras: list[Camera]) -> torch.Tensor:
-        return torch.from_numpy(pose_vectors(np.stack([camera.world_from_camera for camera in cameras])))[
-            None
-        ].to(self.device)
+        return torch.from_numpy(pose_vectors(np.stack([camera.world_from_camera for camera in cameras])))[None].to(
+            self.device
+        )
 
 
 @lru_cache(maxsize=8)
@@ -109,7 +109,8 @@ def _relens(source: Lens, target: Lens) -> Warp:
     pixels, covered = source.project(target.pixel_rays())
     if covered.mean() < 1 - MOST_UNCOVERED:
         raise InputError(
-            f"a {source.width}×{source.height} picture {source.fov_deg:.0f}° wide does not cover a {target.width}×{target.height} "
-            f"one {target.fov_deg:.0f}° wide; this model is tied to the square lens of the world it was trained in"
+            f"a {source.width}×{source.height} picture {source.fov_deg:.0f}° wide does not cover "
+            f"a {target.width}×{target.height} one {target.fov_deg:.0f}° wide; "
+            "this model is tied to the square lens of the world it was trained in"
         )
     return Warp(pixels.clip(0, (source.width, source.height)), np.ones_like(covered))

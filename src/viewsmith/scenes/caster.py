@@ -44,9 +44,7 @@ def render_panorama(scene: Scene, panorama: Panorama, height: float) -> Renderin
     """From above the origin. Its depth is the horizontal range."""
     rays = _panorama_rays(panorama)
     rendering = _cast(scene, rays, Mount(height).world_from_camera, (0.0, 1 / panorama.focal), True)
-    return replace(
-        rendering, depth=rendering.depth * np.hypot(rays[..., 1, 0], rays[..., 1, 2]).astype(np.float32)
-    )
+    return replace(rendering, depth=rendering.depth * np.hypot(rays[..., 1, 0], rays[..., 1, 2]).astype(np.float32))
 
 
 def render_top_view(scene: Scene, grid: GroundGrid) -> Rendering:

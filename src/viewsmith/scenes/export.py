@@ -28,9 +28,7 @@ LABEL_COLOURS = (150, 200, 250), (128, 128, 128), (240, 70, 60), (250, 200, 50)
 CHUNK = 16
 
 
-def export_streets(
-    folder: Path, counts: dict[Split, int], camera: RoadCamera, grid: GroundGrid, seed: int = 0
-) -> None:
+def export_streets(folder: Path, counts: dict[Split, int], camera: RoadCamera, grid: GroundGrid, seed: int = 0) -> None:
     _check(folder, counts, seed)
     write_camera_file(folder / "camera.yaml", camera.lens, camera.mount, TopViewPlacement.of_grid(grid))
     _write_all(partial(_write_street, folder, camera, grid, seed), counts)
@@ -66,17 +64,13 @@ def _write_all(write: Callable[[Split, int], None], counts: dict[Split, int]) ->
         pool.shutdown(cancel_futures=True)
 
 
-def _write_street(
-    folder: Path, camera: RoadCamera, grid: GroundGrid, seed: int, split: Split, number: int
-) -> None:
+def _write_street(folder: Path, camera: RoadCamera, grid: GroundGrid, seed: int, split: Split, number: int) -> None:
     def path(kind: str, suffix: str) -> Path:
         return folder / split / kind / f"{number:06}{suffix}"
 
     street = make_street(split, number, seed=seed)
     front, top = render(street.scene, camera.posed), render_top_view(street.scene, grid)
-    write_picture(
-        path("depth", ".png"), np.where(front.depth < 655, front.depth * 100 + 0.5, 0).astype(np.uint16)
-    )
+    write_picture(path("depth", ".png"), np.where(front.depth < 655, front.depth * 100 + 0.5, 0).astype(np.uint16))
     write_indexed(path("labels", ".png"), street.labels(front), LABEL_COLOURS)
     write_picture(path("vehicles", ".png"), (street.labels(top) == Label.VEHICLE).astype(np.uint8) * 255)
     write_bytes(
@@ -87,9 +81,7 @@ def _write_street(
     write_picture(path("front", ".jpg"), front.picture)
 
 
-def _write_room(
-    folder: Path, kind: RoomKind, views: int, size: int, seed: int, split: Split, number: int
-) -> None:
+def _write_room(folder: Path, kind: RoomKind, views: int, size: int, seed: int, split: Split, number: int) -> None:
     room, home = (
         make_room(kind, split, number, seed=seed, views=views, size=size),
         folder / split / f"{number:06}",
@@ -97,6 +89,4 @@ def _write_room(
     home.mkdir(parents=True)
     for view in range(views):
         (home / f"{view}.jpg").write_bytes(room.jpeg(view))
-    write_transforms(
-        home / "transforms.json", [(f"{view}.jpg", camera) for view, camera in enumerate(room.cameras)]
-    )
+    write_transforms(home / "transforms.json", [(f"{view}.jpg", camera) for view, camera in enumerate(room.cameras)])

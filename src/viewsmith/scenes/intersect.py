@@ -34,9 +34,7 @@ def bundle_entry(box: Any, bounds: Array) -> float:
 
 
 @kernel
-def list_candidates(
-    solids: Array, groups: Array, rays: Array, bounds: Array, found: Array, entries: Array
-) -> int:
+def list_candidates(solids: Array, groups: Array, rays: Array, bounds: Array, found: Array, entries: Array) -> int:
     """Put the solids that these rays may hit in `found`, nearest first, and return their number."""
     for part in range(2):
         for axis in range(3):
@@ -90,9 +88,7 @@ def quadric_span(shape: int, o: Vector, d: Vector) -> tuple[float, float, Vector
 
 
 @kernel
-def clipped(
-    span: tuple[float, float, Vector], o: Vector, d: Vector, normal: Vector, low: float, high: float
-) -> Any:
+def clipped(span: tuple[float, float, Vector], o: Vector, d: Vector, normal: Vector, low: float, high: float) -> Any:
     near, far, entry_normal = span
     start, pace = dot(normal, o), 1 / nonzero(dot(normal, d))
     a, b = (low - start) * pace, (high - start) * pace
@@ -106,9 +102,7 @@ def hit_solid(bank: Array, solid: Any, origin: Vector, direction: Vector) -> tup
     """Return the distance (FAR for a miss) and the normal in the unit shape."""
     o, d = transformed(solid.unit_from_world, origin, 1.0), transformed(solid.unit_from_world, direction, 0.0)
     if solid.shape == BOX:
-        span = clipped(
-            clipped((-FAR, FAR, d), o, d, (1.0, 0.0, 0.0), -1.0, 1.0), o, d, (0.0, 1.0, 0.0), -1.0, 1.0
-        )
+        span = clipped(clipped((-FAR, FAR, d), o, d, (1.0, 0.0, 0.0), -1.0, 1.0), o, d, (0.0, 1.0, 0.0), -1.0, 1.0)
     else:
         span = quadric_span(solid.shape, o, d)
     span = clipped(span, o, d, (0.0, 0.0, 1.0), -1.0, 1.0)

@@ -36,9 +36,7 @@ def pattern_bank() -> Array:
     rng = np.random.default_rng(0)
     sharp = np.stack([_draw(pattern, rng) for pattern in Pattern for _ in range(VARIANTS)]).clip(0, 1)
     spectra = np.fft.rfft2(sharp)
-    levels = [
-        np.fft.irfft2(spectra * np.exp(-2 * (4**level - 1) * _frequencies() ** 2)) for level in range(LEVELS)
-    ]
+    levels = [np.fft.irfft2(spectra * np.exp(-2 * (4**level - 1) * _frequencies() ** 2)) for level in range(LEVELS)]
     return (np.stack(levels, axis=1).clip(0, 1) * 255).round().astype(np.uint8)
 
 
@@ -71,9 +69,7 @@ def _draw(pattern: Pattern, rng: np.random.Generator) -> Array:
             shade = uniform(0, uniform(0.1, 0.8), (rows, columns))[row.astype(int), column.astype(int)]
             return np.where(np.minimum(down, along) < uniform(0.04, 0.15), 1, shade + 0.07 * _noise(rng, 1))
         case Pattern.WINDOWS:
-            inset = np.maximum(
-                abs(x * 4 % 1 - 0.5) / uniform(0.15, 0.45), abs(y * 4 % 1 - 0.5) / uniform(0.17, 0.35)
-            )
+            inset = np.maximum(abs(x * 4 % 1 - 0.5) / uniform(0.15, 0.45), abs(y * 4 % 1 - 0.5) / uniform(0.17, 0.35))
             pane = uniform(0.55, 1, (4, 4))[(y * 4).astype(int), (x * 4).astype(int)]
             wall = 0.12 + 0.05 * _noise(rng, 1.2) + (y * 4 % 1 < 0.06) * uniform(0, 0.4)
             return np.where(inset < 1, pane, np.where(inset < 1.2, 0, wall))

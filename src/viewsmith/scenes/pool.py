@@ -37,9 +37,7 @@ class Pool:
         self.draw = draw
         # Named after its first samples, so that other settings or a changed generator get another folder.
         first = b"".join(_encode(draw(number)) for number in range(FINGERPRINT_SAMPLES))
-        self.folder = (
-            cache_folder() / f"{name}-{version('viewsmith')}-{hashlib.sha256(first).hexdigest()[:12]}"
-        )
+        self.folder = cache_folder() / f"{name}-{version('viewsmith')}-{hashlib.sha256(first).hexdigest()[:12]}"
 
     def __getitem__(self, number: int) -> Sample:
         path = self.folder / f"{number}.safetensors"

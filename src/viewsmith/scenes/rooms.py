@@ -43,9 +43,7 @@ class Room:
         return np.asarray(cv2.imdecode(np.frombuffer(self.jpeg(view), np.uint8), cv2.IMREAD_COLOR_RGB))
 
 
-def make_room(
-    kind: RoomKind, split: Split, number: int, *, seed: int = 0, views: int = 10, size: int = 64
-) -> Room:
+def make_room(kind: RoomKind, split: Split, number: int, *, seed: int = 0, views: int = 10, size: int = 64) -> Room:
     rng = stream(f"rooms {kind} {split}", seed, number)
     scene = _shepard_metzler(rng) if kind == "shepard-metzler" else _room(rng)
     quality, lens = int(rng.integers(70, 98)), Lens.from_fov(size, size, FOV_DEG[kind])
@@ -55,9 +53,7 @@ def make_room(
 def _pose(kind: RoomKind, scene: Scene, rng: Rng) -> Array:
     yaw = rng.uniform(-math.pi, math.pi)
     if kind == "shepard-metzler":
-        return look_at(
-            -SHEPARD_METZLER_RADIUS * _towards(yaw, math.asin(rng.uniform(-0.98, 0.98))), (0, 0, 0)
-        )
+        return look_at(-SHEPARD_METZLER_RADIUS * _towards(yaw, math.asin(rng.uniform(-0.98, 0.98))), (0, 0, 0))
     if kind == "ring":
         return look_at(-_towards(yaw, 0), (0, 0, 0))
     while True:
@@ -132,9 +128,7 @@ def _object(rng: Rng) -> Solids:
             parts += [solid(Shape.SPHERE, corner, [0.24] * 3, material) for corner in corners]
     scale = rng.uniform(0.12, 0.36)
     height = max(FLOOR + scale * tall / 2, rng.uniform(-0.2, 0.03))
-    return placed(
-        joined(parts), (*rng.uniform(-0.5, 0.5, 2), height), turn(2, rng.uniform(0, 2 * math.pi)), scale
-    )
+    return placed(joined(parts), (*rng.uniform(-0.5, 0.5, 2), height), turn(2, rng.uniform(0, 2 * math.pi)), scale)
 
 
 def _shepard_metzler(rng: Rng) -> Scene:
@@ -145,10 +139,7 @@ def _shepard_metzler(rng: Rng) -> Scene:
     centres = (np.array(cells) - np.mean(cells, axis=0)) * CUBE
     colours = [random_colour(rng, saturation=(0.75, 1), value=(1, 1)) for _ in cells]
     cubes = [
-        solid(Shape.BOX, centre, [CUBE] * 3, Material(colour))
-        for centre, colour in zip(centres, colours, strict=True)
+        solid(Shape.BOX, centre, [CUBE] * 3, Material(colour)) for centre, colour in zip(centres, colours, strict=True)
     ]
     black = 0.0, 0.0, 0.0
-    return Scene.of(
-        cubes, Lighting((1.0, 2.0, 9.0), (0.6, 0.6, 0.6), (0.25, 0.25, 0.25), black, black, headlight=0.5)
-    )
+    return Scene.of(cubes, Lighting((1.0, 2.0, 9.0), (0.6, 0.6, 0.6), (0.25, 0.25, 0.25), black, black, headlight=0.5))

@@ -50,9 +50,7 @@ class GroundPaint(NamedTuple):
     """Of the arc at the origin, in radians left of +y."""
 
     @classmethod
-    def from_map(
-        cls, rgba: Array, across_m: float, along_m: float, curvature: float, heading: float
-    ) -> "GroundPaint":
+    def from_map(cls, rgba: Array, across_m: float, along_m: float, curvature: float, heading: float) -> "GroundPaint":
         levels = [rgba]
         while len(levels) < GROUND_LEVELS:
             levels.append(cv2.addWeighted(levels[-1][::2], 0.5, levels[-1][1::2], 0.5, 0))

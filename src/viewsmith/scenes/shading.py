@@ -47,9 +47,7 @@ def surface_colours(
     if painted:
         albedo = ground_colour(bank, paint, solid, point, width, width / slant)
     elif solid.pattern >= 0:
-        albedo = mix(
-            albedo, solid.second_colour, pattern_on(bank, solid, local, face, width / math.sqrt(slant))
-        )
+        albedo = mix(albedo, solid.second_colour, pattern_on(bank, solid, local, face, width / math.sqrt(slant)))
     if solid.bulge > 0:
         normal = unit(along(normal, world_normal(solid, times(local, solid.half_size)), solid.bulge))
     facing = max(-dot(normal, direction), 0.0)
@@ -64,9 +62,7 @@ def surface_colours(
         bounce = along(direction, normal, 2 * facing)
         mirrored = sky_colour(bank, light, bounce)
         # Near the horizon a mirror shows the cluttered surroundings, not sky.
-        clutter = pattern_at(
-            bank, light.cloud_pattern, bounce[0] + 0.1 * point[0], 2 * bounce[2] + 0.1 * point[1], 0.0
-        )
+        clutter = pattern_at(bank, light.cloud_pattern, bounce[0] + 0.1 * point[0], 2 * bounce[2] + 0.1 * point[1], 0.0)
         if bounce[2] < 0.7 * clutter - 0.15:
             mirrored = scaled(mirrored, 0.5 * clutter)
         shaded = mix(shaded, mirrored, solid.gloss * (0.2 + 0.8 * (1 - facing) ** 3))

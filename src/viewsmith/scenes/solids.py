@@ -88,9 +88,7 @@ def solid(
     slabs = np.zeros((MAX_CUTS, 5))
     for slab, (normal, low, high) in zip(slabs, cuts, strict=False):
         slab[:] = *normal, low, high
-    return np.array(
-        [(0, 0, shape, len(cuts), unit_from_world, half_size, *vars(material).values(), slabs)], SOLID
-    )
+    return np.array([(0, 0, shape, len(cuts), unit_from_world, half_size, *vars(material).values(), slabs)], SOLID)
 
 
 def block(
@@ -98,17 +96,13 @@ def block(
 ) -> Solids:
     """An upright box between the given bounds."""
     spans = x, y, z
-    return solid(
-        Shape.BOX, [(a + b) / 2 for a, b in spans], [abs(b - a) for a, b in spans], material, cuts=cuts
-    )
+    return solid(Shape.BOX, [(a + b) / 2 for a, b in spans], [abs(b - a) for a, b in spans], material, cuts=cuts)
 
 
 def rod(start: Triple, end: Triple, radius: float, material: Material) -> Solids:
     x, y, z = axis = np.subtract(end, start)
     rotation = turn(2, math.atan2(y, x)) @ turn(1, math.atan2(math.hypot(x, y), z))
-    return solid(
-        Shape.CYLINDER, start + axis / 2, (2 * radius, 2 * radius, math.hypot(x, y, z)), material, rotation
-    )
+    return solid(Shape.CYLINDER, start + axis / 2, (2 * radius, 2 * radius, math.hypot(x, y, z)), material, rotation)
 
 
 def joined(parts: Sequence[Solids]) -> Solids:

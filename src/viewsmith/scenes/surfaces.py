@@ -48,15 +48,11 @@ def road_coordinates(paint: GroundPaint, x: float, y: float) -> tuple[float, flo
     if paint.curvature == 0:
         return x, y
     inward, onward = 1 - paint.curvature * x, paint.curvature * y
-    return (1 - math.sqrt(inward**2 + onward**2)) / paint.curvature, math.atan2(
-        onward, inward
-    ) / paint.curvature
+    return (1 - math.sqrt(inward**2 + onward**2)) / paint.curvature, math.atan2(onward, inward) / paint.curvature
 
 
 @kernel
-def ground_colour(
-    bank: Array, paint: GroundPaint, solid: Any, point: Vector, width: float, length: float
-) -> Vector:
+def ground_colour(bank: Array, paint: GroundPaint, solid: Any, point: Vector, width: float, length: float) -> Vector:
     """`width` and `length` are the pixel's footprint across and along the road."""
     across, onward = road_coordinates(paint, point[0], point[1])
     level = level_for(length / paint.texel_along_m, GROUND_LEVELS)

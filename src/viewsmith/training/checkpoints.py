@@ -32,9 +32,7 @@ class RunState:
                 tensors |= {f"optimiser/{name}/{number}/{slot}": tensor for slot, tensor in slots.items()}
         arrays = {name: tensor.cpu().numpy() for name, tensor in tensors.items()}
         path = folder / f"checkpoint-{self.step:09}.safetensors"
-        write_tensors(
-            path, "checkpoint", FORMAT_VERSION, {"step": self.step, "seconds": self.seconds}, arrays
-        )
+        write_tensors(path, "checkpoint", FORMAT_VERSION, {"step": self.step, "seconds": self.seconds}, arrays)
         for old in [older for older in _newest_first(folder) if older <= path][KEPT:]:
             old.unlink()
 
@@ -56,11 +54,7 @@ class RunState:
 
     def _load(self, tensors: dict[str, torch.Tensor]) -> None:
         def under(prefix: str) -> dict[str, torch.Tensor]:
-            return {
-                name.removeprefix(prefix): tensor
-                for name, tensor in tensors.items()
-                if name.startswith(prefix)
-            }
+            return {name.removeprefix(prefix): tensor for name, tensor in tensors.items() if name.startswith(prefix)}
 
         self.networks.load_state_dict(under("network/"))
         for name, optimiser in self.optimisers.items():

@@ -23,9 +23,7 @@ class Feed(Dataset[Batch]):
     def from_step(self, step: int, device: torch.device) -> Iterator[Batch]:
         # On a CPU, workers would only take the cores from the network.
         ranks_here = int(os.environ.get("LOCAL_WORLD_SIZE", "1"))
-        workers = (
-            0 if device.type == "cpu" else min(max((os.cpu_count() or 1) // ranks_here - 1, 1), MOST_WORKERS)
-        )
+        workers = 0 if device.type == "cpu" else min(max((os.cpu_count() or 1) // ranks_here - 1, 1), MOST_WORKERS)
         loader = DataLoader(
             self, batch_size=None, sampler=itertools.count(step), num_workers=workers, pin_memory=workers > 0
         )

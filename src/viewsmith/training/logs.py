@@ -27,9 +27,7 @@ class LossLog:
             lines = path.read_bytes().splitlines(keepends=True)
             write_bytes(
                 path,
-                b"".join(
-                    line for line in lines if line.endswith(b"}\n") and json.loads(line)["step"] <= step
-                ),
+                b"".join(line for line in lines if line.endswith(b"}\n") and json.loads(line)["step"] <= step),
             )
 
     def add(self, figures: dict[str, Tensor]) -> None:
@@ -37,9 +35,7 @@ class LossLog:
             self.values[name].append(value.detach().float())
 
     def flush(self, step: int, samples: int, seconds: float) -> dict[str, float]:
-        means = {
-            name: float(f"{torch.stack(values).mean().item():.6g}") for name, values in self.values.items()
-        }
+        means = {name: float(f"{torch.stack(values).mean().item():.6g}") for name, values in self.values.items()}
         self.values.clear()
         if means and self.path:
             with self.path.open("a") as file:

@@ -33,10 +33,8 @@ MOST_BAD_STEPS = 20
 def train(run: Run) -> Path:
     """Start or resume a run, and return its model file. Ctrl-C and SIGTERM save, then raise KeyboardInterrupt."""
     fabric = _launch()
-    if run.preset.batch_size % (fabric.world_size * run.preset.accumulate):
-        raise InputError(
-            f"a batch of {run.preset.batch_size} does not split over {fabric.world_size} ranks × {run.preset.accumulate} parts"
-        )
+    if run.preset.batch_size % (shares := fabric.world_size * run.preset.accumulate):
+        raise InputError(f"a batch of {run.preset.batch_size} does not split over {shares} ranks and parts")
     with torch.random.fork_rng(devices=[]):
         trainer = Trainer(run, fabric)
         with run.claimed() if fabric.is_global_zero else nullcontext(), _stop_requests() as stop:
@@ -55,9 +53,7 @@ class Trainer:
             self.recipe.model.load_weights(read_model(run.start_from))
         channels_last(self.recipe.to(fabric.device))
         self.average = copy.deepcopy(self.recipe.model).eval().requires_grad_(False)
-        self.state = RunState(
-            nn.ModuleDict({"recipe": self.recipe, "average": self.average}), self.recipe.optimisers()
-        )
+        self.state = RunState(nn.ModuleDict({"recipe": self.recipe, "average": self.average}), self.recipe.optimisers())
         self.rates = {name: optimiser.defaults["lr"] for name, optimiser in self.state.optimisers.items()}
         shown = self.batches.batch(0, range(PREVIEW_SAMPLES))
         self.preview_batch = {name: tensor.to(fabric.device) for name, tensor in shown.items()}
@@ -91,9 +87,7 @@ class Trainer:
                 )
                 if last or due or state.step % LOG_EVERY_STEPS == 0:
                     means = log.flush(state.step, state.step * run.preset.batch_size, state.seconds)
-                    status = ", ".join(
-                        f"{name} {means[name]:.4g}" for name in self.recipe.headline if name in means
-                    )
+                    status = ", ".join(f"{name} {means[name]:.4g}" for name in self.recipe.headline if name in means)
                 if fabric.is_global_zero:
                     show(fraction, f"step {state.step} {status}")
                     if last or due:
@@ -178,9 +172,7 @@ class Trainer:
     def _mean_over_ranks(self, values: Tensor) -> Tensor:
         if self.fabric.world_size == 1:
             return values
-        return self.fabric.strategy.all_reduce(
-            values.detach().clone().to(self.fabric.device), reduce_op="mean"
-        )
+        return self.fabric.strategy.all_reduce(values.detach().clone().to(self.fabric.device), reduce_op="mean")
 
     def save(self, fraction: float) -> None:
         run, state = self.run, self.state

@@ -35,6 +35,9 @@ class Muon(torch.optim.AdamW):
         groups: list[dict[str, Any]] = [{"params": hidden}, {"params": rest, "weight_decay": 0.0}]
         super().__init__(groups, lr=lr, betas=(0.9, 0.99), weight_decay=weight_decay)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        torch.optim.Optimizer.__setstate__(self, state)  # AdamW's own expects its slots for every weight
+
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         hidden = self.param_groups[0]

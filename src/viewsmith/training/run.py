@@ -47,9 +47,7 @@ class Run:
             raise InputError("--seed cannot be negative")
 
     def fraction(self, step: int, seconds: float) -> float:
-        return min(
-            seconds / 60 / self.minutes if self.minutes else step / (self.steps or self.preset.steps), 1
-        )
+        return min(seconds / 60 / self.minutes if self.minutes else step / (self.steps or self.preset.steps), 1)
 
     def describe(self) -> dict[str, Any]:
         """All that decides the result. Folders go by their last name, as this is stored in shared models."""
@@ -93,9 +91,7 @@ class Run:
         ]
         if changes:
             changes = changes[:1] if before.get("preset") != self.name else changes
-            raise InputError(
-                f"{self.folder} holds another run ({'; '.join(changes)}); use a new folder, with --from to go on from it"
-            )
+            raise InputError(f"{self.folder} holds another run ({'; '.join(changes)}); use a new folder and --from")
 
 
 def flat_settings(preset: Preset) -> dict[str, Any]:

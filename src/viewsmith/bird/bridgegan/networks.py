@@ -69,9 +69,7 @@ class Residual(nn.Module):
     def __init__(self, channels: int, s: BridgeSettings) -> None:
         super().__init__()
         first, second = (nn.Conv2d(channels, channels, 3, padding=1, bias=s.shortcuts) for _ in range(2))
-        self.layers = nn.Sequential(
-            first, _norm(channels, s), nn.ReLU(inplace=True), second, _norm(channels, s)
-        )
+        self.layers = nn.Sequential(first, _norm(channels, s), nn.ReLU(inplace=True), second, _norm(channels, s))
 
     def forward(self, features: Tensor) -> Tensor:
         return features + self.layers(features)
@@ -90,25 +88,18 @@ class Surroundings(nn.Module):
     def __init__(self, channels: int, grid: GroundGrid) -> None:
         super().__init__()
         self.camera_row = (grid.far_m + grid.near_m) / (grid.far_m - grid.near_m)
-        self.layers = nn.Sequential(
-            nn.Conv2d(2 + 3 * len(STRETCHES), 32, 1), _leak(), nn.Conv2d(32, channels, 1)
-        )
+        self.layers = nn.Sequential(nn.Conv2d(2 + 3 * len(STRETCHES), 32, 1), _leak(), nn.Conv2d(32, channels, 1))
 
     def forward(self, picture: Tensor) -> Tensor:
         small = F.avg_pool2d(picture, 4)
-        place = F.affine_grid(
-            torch.eye(2, 3, device=small.device)[None], [1, *small.shape[1:]], False
-        ).float()
+        place = F.affine_grid(torch.eye(2, 3, device=small.device)[None], [1, *small.shape[1:]], False).float()
         place, camera = place.expand(len(small), -1, -1, -1), place.new_tensor([0, self.camera_row])
         beyond = [
-            F.grid_sample(
-                small, camera + (place - camera) * stretch, padding_mode="border", align_corners=False
-            )
+            F.grid_sample(small, camera + (place - camera) * stretch, padding_mode="border", align_corners=False)
             for stretch in STRETCHES
         ]
         return self.layers(
-            2
-            * torch.cat([place.movedim(-1, 1), *beyond], dim=1).contiguous(memory_format=torch.channels_last)
+            2 * torch.cat([place.movedim(-1, 1), *beyond], dim=1).contiguous(memory_format=torch.channels_last)
         )
 
 
@@ -144,9 +135,7 @@ class Decoder(nn.Module):
         self.blocks = _blocks(s.own_blocks, s)
         widths = [s.width << level for level in reversed(range(s.halvings))]
         self.ups = nn.ModuleList(
-            nn.Sequential(
-                nn.ConvTranspose2d(2 * width, width, *((2, 2) if s.shortcuts else (3, 2, 1, 1))), _leak()
-            )
+            nn.Sequential(nn.ConvTranspose2d(2 * width, width, *((2, 2) if s.shortcuts else (3, 2, 1, 1))), _leak())
             for width in widths
         )
         self.head = nn.Conv2d(s.width, 4, 3, padding=1) if s.shortcuts else nn.Conv2d(s.width, 3, 1)
@@ -162,9 +151,7 @@ class Decoder(nn.Module):
             return Decoded(tanh(self.head(nn.Sequential(*self.ups)(features)).float()))
         for up, refine, skip in zip(self.ups, self.refine, reversed(code.skips), strict=True):
             coarse, features = features, refine(up(features) + skip)
-        paint, gate = F.interpolate(self.head(features).float(), scale_factor=2, mode="bilinear").split(
-            3, dim=1
-        )
+        paint, gate = F.interpolate(self.head(features).float(), scale_factor=2, mode="bilinear").split(3, dim=1)
         ground, vehicles = (
             torch.lerp(code.picture, paint, (OUTLINE_SHARPNESS * gate).sigmoid()),
             self.vehicles(coarse).float(),
@@ -191,9 +178,7 @@ class BridgeGAN(StoredModel):
         return Code(self.shared(self._noisy(features, self.settings.shared_noise)), skips, picture)
 
     def decode(self, code: Code, domain: Domain) -> Decoded:
-        return self.decoders[domain](
-            code._replace(shared=self._noisy(code.shared, self.settings.decoder_noise))
-        )
+        return self.decoders[domain](code._replace(shared=self._noisy(code.shared, self.settings.decoder_noise)))
 
     def forward(self, source: Tensor) -> Tensor:
         """Turn the first source domain's view into the bird view. Both are RGB in [0, 1]."""

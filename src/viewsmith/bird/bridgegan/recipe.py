@@ -69,9 +69,7 @@ class BridgePreset(Preset):
         if not network.sources:
             raise InputError("network.sources needs homography, frontal or both")
         triples = (
-            PairTriples(data, "train", grid, self.pair_camera)
-            if data
-            else StreetTriples("train", grid, self.streets)
+            PairTriples(data, "train", grid, self.pair_camera) if data else StreetTriples("train", grid, self.streets)
         )
         return BridgeRecipe(self), TripleBatches(triples, seed, self.augment)
 
@@ -84,9 +82,7 @@ class BridgeRecipe(Recipe):
         super().__init__()
         self.preset, self.model = preset, BridgeGAN(preset.network)
         size = preset.discriminator_width, preset.discriminator_halvings
-        self.discriminators = nn.ModuleDict(
-            {domain: patch_discriminator(*size) for domain in self.model.encoders}
-        )
+        self.discriminators = nn.ModuleDict({domain: patch_discriminator(*size) for domain in self.model.encoders})
         if preset.weights.feature:
             resnet_features(torch.device("cpu"))  # a failed download should come before the run begins
 
@@ -97,9 +93,7 @@ class BridgeRecipe(Recipe):
         rate = self.preset.learning_rate
         return {
             "discriminators": adam(self.discriminators, self.preset.discriminator_rate),
-            "generators": Muon(self.model.parameters(), rate)
-            if self.preset.short_run
-            else adam(self.model, rate),
+            "generators": Muon(self.model.parameters(), rate) if self.preset.short_run else adam(self.model, rate),
         }
 
     def rate_factor(self, progress: Progress) -> float:
@@ -180,9 +174,7 @@ class BridgeRecipe(Recipe):
         ]
 
 
-def layer_loss(
-    layers: tuple[Tensor, Tensor, Tensor], source: Tensor, truth: Tensor, vehicles: Tensor
-) -> Tensor:
+def layer_loss(layers: tuple[Tensor, Tensor, Tensor], source: Tensor, truth: Tensor, vehicles: Tensor) -> Tensor:
     """Teach the shortcuts' gate where the source is wrong and, if the data marks vehicles, their layer."""
     gate, outline, colour = layers
     error = F.avg_pool2d((source - truth).abs(), 4).mean(dim=1, keepdim=True)
@@ -198,9 +190,7 @@ def feature_loss(birds: list[Tensor], target: Tensor) -> Tensor:
     with torch.no_grad():
         wanted = network(target)
     terms = [
-        F.mse_loss(got.float(), want.float())
-        for bird in birds
-        for got, want in zip(network(bird), wanted, strict=True)
+        F.mse_loss(got.float(), want.float()) for bird in birds for got, want in zip(network(bird), wanted, strict=True)
     ]
     return torch.stack(terms).sum()
 

@@ -53,8 +53,7 @@ def align(pairs: GreyPairs, guess: Guess, free: Sequence[str], blur_px: float, s
             break
         fronts = contrast(warped, valid, blur_px)
         front_slopes, top_slopes = (
-            np.stack([slope[:, inner] for slope in np.gradient(views, axis=(2, 1))])
-            for views in (fronts, tops)
+            np.stack([slope[:, inner] for slope in np.gradient(views, axis=(2, 1))]) for views in (fronts, tops)
         )
         differences = (fronts - tops)[:, inner]
         weights = 1 / (1 + (differences / OUTLIER_CONTRAST) ** 2)
@@ -87,7 +86,4 @@ def _flow(guess: Guess, free: Sequence[str], plan: Array) -> Array:
 
     nudged = [guess.moved(free, step) for step in NUDGE * np.eye(len(free))]
     changes = [np.linalg.solve(homography(other), homography(guess)) for other in nudged]
-    return (
-        np.stack([cv2.perspectiveTransform(plan[None], change)[0] - plan for change in changes], axis=-1)
-        / NUDGE
-    )
+    return np.stack([cv2.perspectiveTransform(plan[None], change)[0] - plan for change in changes], axis=-1) / NUDGE

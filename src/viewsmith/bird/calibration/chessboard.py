@@ -51,9 +51,7 @@ def fit_chessboards(folder: Path, board: tuple[int, int], model: LensModel) -> B
         )
     lens, error_px = _solve(list(found.values()), board, size, model)
     if skipped := [path.name for path in sizes if path not in found]:
-        note(
-            f"skipped for showing no whole board, or for not being {size[0]}×{size[1]}: {', '.join(skipped)}"
-        )
+        note(f"skipped for showing no whole board, or for not being {size[0]}×{size[1]}: {', '.join(skipped)}")
     return BoardFit(lens, list(found), error_px)
 
 
@@ -65,17 +63,11 @@ def _find_corners(picture: Array, board: tuple[int, int]) -> Array | None:
     corners = (corners.reshape(board[1], board[0], 2) + 0.5) / factor - 0.5
     square_px = min(np.linalg.norm(np.diff(corners, axis=axis), axis=-1).min() for axis in (0, 1))
     window = (max(round(square_px / 4), 2),) * 2
-    return cv2.cornerSubPix(grey, corners.reshape(-1, 1, 2), window, (-1, -1), UNTIL_SETTLED).reshape(
-        1, -1, 2
-    )
+    return cv2.cornerSubPix(grey, corners.reshape(-1, 1, 2), window, (-1, -1), UNTIL_SETTLED).reshape(1, -1, 2)
 
 
-def _solve(
-    corners: list[Array], board: tuple[int, int], size: tuple[int, int], model: LensModel
-) -> tuple[Lens, float]:
-    points = [np.array([[(x, y, 0) for y in range(board[1]) for x in range(board[0])]], np.float32)] * len(
-        corners
-    )
+def _solve(corners: list[Array], board: tuple[int, int], size: tuple[int, int], model: LensModel) -> tuple[Lens, float]:
+    points = [np.array([[(x, y, 0) for y in range(board[1]) for x in range(board[0])]], np.float32)] * len(corners)
     advice = "photograph a flat board from several angles, with one lens, zoom and focus"
     try:
         if model == "fisheye":
@@ -86,16 +78,12 @@ def _solve(
             )
         else:
             straight = cv2.CALIB_FIX_K1 | cv2.CALIB_FIX_K2 | cv2.CALIB_FIX_K3 | cv2.CALIB_ZERO_TANGENT_DIST
-            fit = cv2.calibrateCamera(
-                points, corners, size, None, None, flags=straight * (model == "pinhole")
-            )
+            fit = cv2.calibrateCamera(points, corners, size, None, None, flags=straight * (model == "pinhole"))
     except cv2.error as error:
         raise InputError(f"no {model} lens fits these boards: {advice}") from error
     error_px, matrix, distortion, turns, _ = fit
     if not error_px <= MOST_ERROR * max(size):
-        raise InputError(
-            f"a {model} lens misses the corners by {error_px:.1f} px: try another --lens, or {advice}"
-        )
+        raise InputError(f"a {model} lens misses the corners by {error_px:.1f} px: try another --lens, or {advice}")
     normals = Rotation.from_rotvec(np.reshape(turns, (-1, 3))).apply([0, 0, 1])
     if abs(normals @ normals.T).min() > np.cos(np.radians(LEAST_TILT_DEG)):
         raise InputError(f"the boards all face the same way, which leaves the focal length open: {advice}")

@@ -35,9 +35,7 @@ class Guess:
 
     @cached_property
     def camera(self) -> RoadCamera:
-        lens = replace(
-            self.base_lens, fx=self.focal_px, fy=self.base_lens.fy * self.focal_px / self.base_lens.fx
-        )
+        lens = replace(self.base_lens, fx=self.focal_px, fy=self.base_lens.fy * self.focal_px / self.base_lens.fx)
         return RoadCamera(lens, Mount(self.height, self.pitch_deg, self.roll_deg, self.yaw_deg))
 
     @property

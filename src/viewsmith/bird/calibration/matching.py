@@ -19,9 +19,7 @@ REACH = 0.06
 def match(pairs: GreyPairs, rough: Guess, free: Sequence[str]) -> tuple[Guess, int]:
     """Return the camera of the matches that agree on a homography, and their number."""
     warped, valid = pairs.warped(rough)
-    pooled = np.concatenate(
-        [_matches(front, top, valid) for front, top in zip(warped, pairs.tops, strict=True)]
-    )
+    pooled = np.concatenate([_matches(front, top, valid) for front, top in zip(warped, pairs.tops, strict=True)])
     if len(pooled) < FEWEST_INLIERS:
         return rough, 0
     _, agreeing = cv2.findHomography(pooled[:, 0], pooled[:, 1], cv2.RANSAC, INLIER_PX)

@@ -16,9 +16,7 @@ from viewsmith.files.pictures import read_picture
 from viewsmith.geometry import LensModel, RoadCamera
 
 
-def from_pairs(
-    folder: Path, destination: Destination, hints: CameraHints, resolution_m: float | None
-) -> list[str]:
+def from_pairs(folder: Path, destination: Destination, hints: CameraHints, resolution_m: float | None) -> list[str]:
     pairs = list_pairs(folder).pairs
     fit = fit_pairs(pairs, hints, resolution_m)
     camera, placement = fit.known.camera, fit.placement
@@ -40,9 +38,7 @@ def from_road(source: Path, destination: Destination, hints: CameraHints) -> lis
     return camera_report(known)
 
 
-def from_points(
-    picture_file: Path, points_file: Path, destination: Destination, hints: CameraHints
-) -> list[str]:
+def from_points(picture_file: Path, points_file: Path, destination: Destination, hints: CameraHints) -> list[str]:
     picture = read_picture(picture_file)
     fit = fit_points(points_file, hints.camera_for(*picture.shape[1::-1]))
     destination.write(picture, fit.known.camera.lens, fit.known.camera.mount)

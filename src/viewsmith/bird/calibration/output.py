@@ -37,15 +37,9 @@ class Destination:
                 raise InputError(f"{target} exists; replace it with -o {path}, or name another file")
         return cls(path, check_picture)
 
-    def write(
-        self, picture: Array, lens: Lens, mount: Mount | None, placement: TopViewPlacement | None = None
-    ) -> None:
+    def write(self, picture: Array, lens: Lens, mount: Mount | None, placement: TopViewPlacement | None = None) -> None:
         """Write both files or neither."""
-        check = (
-            draw_ground(picture, RoadCamera(lens, mount), _grid_for(mount))
-            if mount
-            else undistort(picture, lens)
-        )
+        check = draw_ground(picture, RoadCamera(lens, mount), _grid_for(mount)) if mount else undistort(picture, lens)
         with replacing(self.check_picture) as partial:
             partial.write_bytes(encode_picture(check, partial.suffix))
             write_camera_file(self.camera_file, lens, mount, placement)

@@ -43,17 +43,13 @@ def undistort(picture: Array, lens: Lens) -> Array:
 
 def _ticks(low: float, high: float) -> Array:
     least = (high - low) / MOST_LINES
-    step = min(
-        size for size in 10.0 ** math.floor(math.log10(least)) * np.array([1, 2, 5, 10]) if size >= least
-    )
+    step = min(size for size in 10.0 ** math.floor(math.log10(least)) * np.array([1, 2, 5, 10]) if size >= least)
     return np.arange(math.ceil(low / step), math.floor(high / step) + 1) * step
 
 
 def _draw_line(canvas: Array, pixels: Array, seen: Mask, colour: tuple[int, int, int], size: float) -> None:
     runs = np.split(np.arange(len(seen)), np.flatnonzero(np.diff(seen)) + 1)
-    pieces = [
-        ((pixels[run] - 0.5) * 2**SUBPIXEL_BITS).round().astype(np.int32) for run in runs if seen[run[0]]
-    ]
+    pieces = [((pixels[run] - 0.5) * 2**SUBPIXEL_BITS).round().astype(np.int32) for run in runs if seen[run[0]]]
     cv2.polylines(canvas, pieces, False, colour, round(size), cv2.LINE_AA, SUBPIXEL_BITS)
 
 

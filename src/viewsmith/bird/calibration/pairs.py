@@ -87,9 +87,7 @@ def _fit(pairs: GreyPairs, start: Guess, free: Sequence[str]) -> tuple[Guess, in
             candidates.append(align(coarse, align(coarse, guess.rescaled(factor), free, 2, 8), free, 1, 10))
     # Pairs that the search has not seen tell a true peak from a lucky one.
     judge = pairs.with_tops_scaled(factor)
-    rough = max(candidates, key=lambda guess: agreement(judge, guess).evidence, default=start).rescaled(
-        1 / factor
-    )
+    rough = max(candidates, key=lambda guess: agreement(judge, guess).evidence, default=start).rescaled(1 / factor)
     matched, matches = match(pairs, rough, free)
     guess = max(matched, rough, key=lambda guess: agreement(pairs, guess).evidence)
     guess = align(pairs, align(pairs, guess, free, 2, 6), free, 1, 12)

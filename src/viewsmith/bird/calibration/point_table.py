@@ -28,9 +28,7 @@ def read_points(path: Path) -> tuple[Array, Array, list[int]]:
                 named = dict(zip(header, numbers, strict=False))
                 rows[line] = [number for name in COLUMNS if (number := named.get(name)) is not None]
                 if len(rows[line]) < len(COLUMNS) or any(cells[len(header) :]):
-                    raise InputError(
-                        f"line {line} must have the numbers {', '.join(COLUMNS)}, not {text[:60]!r}"
-                    )
+                    raise InputError(f"line {line} must have the numbers {', '.join(COLUMNS)}, not {text[:60]!r}")
     table = np.reshape(list(rows.values()), (-1, len(COLUMNS)))
     return table[:, :2] + 0.5, table[:, 2:], list(rows)
 
@@ -39,10 +37,7 @@ def _cells(text: str) -> list[str]:
     if text.lstrip().startswith("#"):
         return []
     delimiter = next((mark for mark in ";\t," if mark in text), " ")
-    return [
-        cell.strip()
-        for cell in next(csv.reader([text.strip(" ")], delimiter=delimiter, skipinitialspace=True))
-    ]
+    return [cell.strip() for cell in next(csv.reader([text.strip(" ")], delimiter=delimiter, skipinitialspace=True))]
 
 
 def _number(cell: str) -> float | None:

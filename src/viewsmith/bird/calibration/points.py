@@ -48,14 +48,9 @@ def fit_points(path: Path, known: KnownCamera) -> PointFit:
                 f"{lines[misses.argmax()]}; they must be in metres from the ground under the camera, right "
                 "positive, and a lens that bends lines needs --camera"
             )
-        if (
-            "focal_px" in free
-            and np.linalg.norm(np.linalg.pinv(jacobian)[free.index("focal_px")]) > MOST_DOUBT
-        ):
+        if "focal_px" in free and np.linalg.norm(np.linalg.pinv(jacobian)[free.index("focal_px")]) > MOST_DOUBT:
             raise InputError("its points leave the focal length open; add near and far ones, or give --fov")
-    guess = replace(
-        guess, roll_deg=math.remainder(guess.roll_deg, 360), yaw_deg=math.remainder(guess.yaw_deg, 360)
-    )
+    guess = replace(guess, roll_deg=math.remainder(guess.roll_deg, 360), yaw_deg=math.remainder(guess.yaw_deg, 360))
     return PointFit(as_estimated(guess.camera, known), len(lines), error_px)
 
 

@@ -25,9 +25,7 @@ def degraded(rng: Rng, picture: Array) -> Array:
     ):  # uneven light, dirt, fine texture
         if rng.random() < 0.6:
             gains = (128 * np.exp(rng.normal(0, spread * rng.random(), cells))).clip(0, 255).astype(np.uint8)
-            picture = cv2.multiply(
-                picture, cv2.cvtColor(cv2.resize(gains, size), cv2.COLOR_GRAY2RGB), scale=1 / 128
-            )
+            picture = cv2.multiply(picture, cv2.cvtColor(cv2.resize(gains, size), cv2.COLOR_GRAY2RGB), scale=1 / 128)
     levels = (np.arange(256) / 255) ** np.exp(rng.normal(0, 0.25))
     levels += rng.uniform(-0.3, 0.9) * levels * (1 - levels) * (2 * levels - 1)
     veil = rng.uniform(-0.05, 0.05) if rng.random() < 0.8 else rng.uniform(0, 0.25)
@@ -38,9 +36,7 @@ def degraded(rng: Rng, picture: Array) -> Array:
     )
     if rng.random() < 0.4:
         reach = int(rng.integers(2, 12))
-        picture = cv2.addWeighted(
-            picture, 1, rng.integers(0, 2 * reach + 1, picture.shape, np.uint8), 1, -reach
-        )
+        picture = cv2.addWeighted(picture, 1, rng.integers(0, 2 * reach + 1, picture.shape, np.uint8), 1, -reach)
     if rng.random() < 0.4:
         jpeg = cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 95))))[1]
         picture = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
@@ -51,9 +47,7 @@ def with_bonnet(rng: Rng, picture: Array, plane: Array, top: float) -> tuple[Arr
     """Cover the picture with a bonnet or dashboard from `top` down. `plane` has each pixel's x / z and y / z."""
     x = plane[..., 0] - rng.normal(0, 0.08)
     inside = plane[..., 1] - top - rng.uniform(-0.02, 0.3) * x * x - rng.normal(0, 0.02) * x
-    colour = 255 * pick(
-        rng, [random_colour(rng), random_colour(rng, saturation=(0, 0.15), value=(0.02, 0.3))]
-    )
+    colour = 255 * pick(rng, [random_colour(rng), random_colour(rng, saturation=(0, 0.15), value=(0.02, 0.3))])
     shade = 1 + rng.uniform(0, 0.4) * np.sin(inside * rng.uniform(10, 120) + x * rng.normal(0, 4))
     mirror, shine = cv2.blur(picture[::-1], (int(rng.integers(2, 15)),) * 2), rng.uniform(0, 0.6)
     covered, result = inside > 0, picture.copy()

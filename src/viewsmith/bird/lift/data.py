@@ -43,16 +43,12 @@ CALIBRATED_SHARE = 0.62
 def street_panorama(split: Split, number: int) -> Sample:
     """`kinds` holds a Surface, but for the n-th vehicle's two, which are raised by 2n."""
     street, rng = make_street(split, number, wild=True), stream(f"camera heights {split}", number)
-    height = (
-        rng.uniform(1.05, 1.9) if rng.random() < 0.8 else math.exp(rng.uniform(math.log(0.18), math.log(3.2)))
-    )
+    height = rng.uniform(1.05, 1.9) if rng.random() < 0.8 else math.exp(rng.uniform(math.log(0.18), math.log(3.2)))
     scene, vehicles = street.scene, list(street.vehicles.items())[:MOST_VEHICLES]
     seen = render_panorama(scene, RENDERED, height)
     thing_kinds = np.where(street.thing_labels == Label.GROUND, Surface.GROUND, Surface.OBSTACLE)
     thing_kinds[[thing for thing, _ in vehicles]] = Surface.VEHICLE + 2 * np.arange(len(vehicles))
-    kinds = np.append(thing_kinds[scene.thing_of_solid] + scene.solids["takes_paint"], Surface.SKY)[
-        seen.solids
-    ]
+    kinds = np.append(thing_kinds[scene.thing_of_solid] + scene.solids["takes_paint"], Surface.SKY)[seen.solids]
     boxes = [
         (
             v.right_m,
@@ -67,9 +63,9 @@ def street_panorama(split: Split, number: int) -> Sample:
     return {
         "picture": seen.picture,
         "kinds": kinds.astype(np.uint8),
-        "ranges": np.where(
-            kinds > Surface.GROUND, np.log(seen.depth.clip(1, 130)) * RANGE_STEPS + 0.5, 0
-        ).astype(np.uint8),
+        "ranges": np.where(kinds > Surface.GROUND, np.log(seen.depth.clip(1, 130)) * RANGE_STEPS + 0.5, 0).astype(
+            np.uint8
+        ),
         "vehicles": np.array([*boxes, (0, 1, 0, 1, 1, 1)], np.float32),  # the last stands for none
         "height_and_heading": np.array([height, street.road.heading], np.float32),
     }
@@ -88,9 +84,7 @@ class _Errors:
         # Even a calibrated camera nods, and real roads are not flat.
         spread = pick(
             rng,
-            [(0.15, 0.3, 0.01), (0.45, 0.7, 0.04)]
-            if calibrated
-            else [(1.2, 1, 0.15), (2, 2, 0.2), (4.5, 3.5, 0.25)],
+            [(0.15, 0.3, 0.01), (0.45, 0.7, 0.04)] if calibrated else [(1.2, 1, 0.15), (2, 2, 0.2), (4.5, 3.5, 0.25)],
         )
         return cls(*rng.normal(0, spread))
 
@@ -102,9 +96,7 @@ def training_frame(rng: Rng, street: Sample) -> Sample:
     half_width = math.tan(math.radians(rng.uniform(48, 85 if rng.random() < 0.8 else 125)) / 2)
     half_height = half_width * pick(rng, [0.3, 0.5625, 0.5625, 0.75])
     # A camera that is not calibrated is first taken for level, so the error is then its whole pitch.
-    pitch = np.clip(rng.normal(1, 4), -20 * half_height, 20 * half_height) - (
-        0 if calibrated else errors.pitch_deg / 2
-    )
+    pitch = np.clip(rng.normal(1, 4), -20 * half_height, 20 * half_height) - (0 if calibrated else errors.pitch_deg / 2)
     slack = max(math.atan(half_width) * FOCAL - WIDTH / 2, 4)
     frame = Panorama(
         WIDTH, HEIGHT, FOCAL, WIDTH / 2 + rng.uniform(-slack, slack), rng.uniform(8 if height > 2 else 36, 68)
@@ -114,9 +106,7 @@ def training_frame(rng: Rng, street: Sample) -> Sample:
     plane = rays[..., :2] / np.maximum(rays[..., 2:], 0.05)
     true_rays = np.concatenate([plane * math.exp(-errors.log_focal), np.ones_like(plane[..., :1])], axis=-1)
     # Angles are learned as they appear at the believed focal length: those are what level the picture.
-    true_pitch = math.degrees(
-        math.atan(math.tan(math.radians(pitch + errors.pitch_deg)) * math.exp(-errors.log_focal))
-    )
+    true_pitch = math.degrees(math.atan(math.tan(math.radians(pitch + errors.pitch_deg)) * math.exp(-errors.log_focal)))
     true_rays = true_rays @ (turn(1, -yaw) @ level_from_camera(true_pitch, errors.roll_deg)).T
     yaw_deg = math.degrees(yaw - mirror * heading) * math.exp(errors.log_focal)
     pixels = RENDERED.project(true_rays * (mirror, 1, 1))
@@ -151,9 +141,7 @@ def training_frame(rng: Rng, street: Sample) -> Sample:
         "surfaces": surfaces,
         "log_ranges": _nearest(street["ranges"], places) / np.float32(RANGE_STEPS),
         "upright": kinds > Surface.GROUND,
-        "camera": np.array(
-            [errors.pitch_deg, errors.roll_deg, yaw_deg, log_height, errors.log_focal], np.float32
-        ),
+        "camera": np.array([errors.pitch_deg, errors.roll_deg, yaw_deg, log_height, errors.log_focal], np.float32),
         **_votes(street["vehicles"], kinds, bearings, mirror),
     }
 
@@ -200,9 +188,7 @@ class FrameBatches:
 
     def batch(self, step: int, samples: Sequence[int]) -> Batch:
         frames = [
-            training_frame(
-                stream("frames", self.seed, n), self.pool[shuffled_index(self.seed, n, self.streets)]
-            )
+            training_frame(stream("frames", self.seed, n), self.pool[shuffled_index(self.seed, n, self.streets)])
             for n in samples
         ]
         stacks = {name: np.stack([frame[name] for frame in frames]) for name in frames[0]}

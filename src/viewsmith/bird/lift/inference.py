@@ -48,9 +48,7 @@ class Lifter:
 
         angles = leveller.angles - np.array([math.radians(camera.mount.yaw_deg), 0], np.float32)
         colour, votes = _shrunk(panorama, CELL), reading.votes[0].movedim(0, -1).numpy()
-        cells = Cells(
-            angles[..., 0], _shrunk(vehicle), _shrunk(paint), colour, votes, reading.vote_doubt[0].numpy()
-        )
+        cells = Cells(angles[..., 0], _shrunk(vehicle), _shrunk(paint), colour, votes, reading.vote_doubt[0].numpy())
         sightings = (self.tracker or Tracker()).update(find_vehicles(cells))
         ranges = reading.log_range[0].numpy(), reading.range_doubt[0].numpy()
         obstacles = lift_obstacles(grid, camera.mount.height_m, angles, _shrunk(upright), *ranges, colour)
@@ -103,9 +101,7 @@ def _label_flat_view(warp: GroundWarp, ground: Array, upright: Array, bonnet: Ar
     """Give each pixel of the flat view the Layer of what it shows. Also return the ground beyond doubt."""
     here, nearer = _grid_in_panorama(warp.camera, warp.grid)
     lead, lead_nearer = (sampled(ground - upright, places) for places in (here, nearer))
-    labels = np.where(
-        lead >= 0, Layer.SEEN_GROUND, np.where(lead_nearer > 0, Layer.OBSTACLE, Layer.FILLED_GROUND)
-    )
+    labels = np.where(lead >= 0, Layer.SEEN_GROUND, np.where(lead_nearer > 0, Layer.OBSTACLE, Layer.FILLED_GROUND))
     labels[~warp.valid | (sampled(bonnet - ground - upright, here) > 0)] = Layer.UNSEEN
     return labels, (labels == Layer.SEEN_GROUND) & (lead > CLEAR_GROUND)
 
@@ -117,9 +113,7 @@ def _grid_in_panorama(camera: RoadCamera, grid: GroundGrid) -> tuple[Array, Arra
         leveller_for(camera).panorama,
         np.moveaxis(grid.centres().astype(np.float32), -1, 0),
     )
-    bearing = (np.arctan2(right, ahead) + math.radians(camera.mount.yaw_deg) + math.pi) % (
-        2 * math.pi
-    ) - math.pi
+    bearing = (np.arctan2(right, ahead) + math.radians(camera.mount.yaw_deg) + math.pi) % (2 * math.pi) - math.pi
     distance = np.hypot(right, ahead)
 
     def places(ranges: Array) -> Array:

@@ -90,9 +90,7 @@ class Lift(StoredModel):
         self.decode = nn.ModuleList([Block(coarse), nn.Sequential(Block(middle), Block(middle)), Block(fine)])
 
         def head(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
-            return nn.Sequential(
-                nn.Conv2d(inputs, hidden, 1), nn.ReLU(inplace=True), nn.Conv2d(hidden, outputs, 1)
-            )
+            return nn.Sequential(nn.Conv2d(inputs, hidden, 1), nn.ReLU(inplace=True), nn.Conv2d(hidden, outputs, 1))
 
         self.surfaces = head(fine, 32, 4 * len(Surface))
         self.ranges = head(fine + 1, 32, 3)
@@ -109,8 +107,7 @@ class Lift(StoredModel):
         pictures = ((pictures - 0.45) * mask).contiguous(memory_format=torch.channels_last)
         with torch.no_grad():
             features = [
-                scale * maps
-                for scale, maps in zip(FEATURE_SCALES, self.backbone(pictures + 0.45), strict=True)
+                scale * maps for scale, maps in zip(FEATURE_SCALES, self.backbone(pictures + 0.45), strict=True)
             ]
         bearing, drop = angles.movedim(-1, 1).split(1, dim=1)
         calibrated, log_height = hints[..., None, None].split(1, dim=1)
@@ -164,9 +161,7 @@ class Lift(StoredModel):
             F.pixel_shuffle(self.surfaces(fine).float(), 2),
             log_metres(ranges[:, :1], ranges[:, 1:2])[:, 0],
             ranges[:, 2] - 2,
-            torch.cat(
-                [log_metres(votes[:, :1], votes[:, -2:-1]), votes[:, 1:6], votes[:, 6:VOTES] / 4], dim=1
-            ),
+            torch.cat([log_metres(votes[:, :1], votes[:, -2:-1]), votes[:, 1:6], votes[:, 6:VOTES] / 4], dim=1),
             votes[:, -1] - 2,
             camera,
             camera_doubt + 10 * outside,

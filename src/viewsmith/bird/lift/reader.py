@@ -39,9 +39,7 @@ class Leveller:
             int(2 * half_width), max(int(bottom), ROWS_ABOVE + FEWEST_BELOW), FOCAL, half_width, ROWS_ABOVE
         )
         self.warp = Warp(
-            *lens.project(
-                self.panorama.rays(pixel_centres(self.panorama.width, self.panorama.height)) @ rotation
-            )
+            *lens.project(self.panorama.rays(pixel_centres(self.panorama.width, self.panorama.height)) @ rotation)
         )
         self.angles = cell_angles(self.panorama)
 
@@ -70,17 +68,11 @@ class Reader:
         if mirrored:
             pictures, in_frame = (torch.cat([maps, maps.flip(-1)]) for maps in (pictures, in_frame))
         angles = (
-            torch.from_numpy(leveller.angles)
-            .clamp(-WIDEST_TRAINED, WIDEST_TRAINED)
-            .expand(len(pictures), -1, -1, -1)
+            torch.from_numpy(leveller.angles).clamp(-WIDEST_TRAINED, WIDEST_TRAINED).expand(len(pictures), -1, -1, -1)
         )
-        hints = torch.tensor([calibrated, math.log(camera.mount.height_m / USUAL_HEIGHT_M)]).expand(
-            len(pictures), -1
-        )
+        hints = torch.tensor([calibrated, math.log(camera.mount.height_m / USUAL_HEIGHT_M)]).expand(len(pictures), -1)
         with fast_precision(self.device):
-            reading = self.network(
-                *(values.to(self.device) for values in (pictures, in_frame, angles, hints))
-            )
+            reading = self.network(*(values.to(self.device) for values in (pictures, in_frame, angles, hints)))
         return Reading(*(values.cpu() for values in reading))
 
 

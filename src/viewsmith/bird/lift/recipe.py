@@ -43,9 +43,7 @@ class LiftPreset(Preset):
 
     def build(self, data: Path | None, seed: int) -> tuple[Recipe, Batches]:
         if data:
-            raise InputError(
-                "lift learns from procedural streets alone; bridgegan-small trains on your own pairs"
-            )
+            raise InputError("lift learns from procedural streets alone; bridgegan-small trains on your own pairs")
         return LiftRecipe(self), FrameBatches("train", self.streets, seed)
 
 
@@ -92,14 +90,8 @@ class LiftRecipe(Recipe):
         )
 
         # What stands below the horizon is what can be on the grid.
-        upright = (
-            batch["upright"]
-            * (0.15 + (batch["angles"][..., 1] > -0.02))
-            * (0.15 + (batch["log_ranges"] < 3.9))
-        )
-        ranges = _weighted_mean(
-            _laplace(reading.log_range - batch["log_ranges"], reading.range_doubt), upright, 1000
-        )
+        upright = batch["upright"] * (0.15 + (batch["angles"][..., 1] > -0.02)) * (0.15 + (batch["log_ranges"] < 3.9))
+        ranges = _weighted_mean(_laplace(reading.log_range - batch["log_ranges"], reading.range_doubt), upright, 1000)
 
         errors, weights = (reading.votes.movedim(1, -1) - batch["votes"]).abs(), batch["vote_weights"]
         distance = _weighted_mean(_laplace(errors[..., 0], reading.vote_doubt), weights, 30)
@@ -107,9 +99,7 @@ class LiftRecipe(Recipe):
 
         units, shares = errors.new_tensor(CAMERA_UNITS), errors.new_tensor(CAMERA_WEIGHTS)
         opinions = (
-            _laplace(
-                reading.camera - (batch["camera"] / units)[..., None, None], reading.camera_doubt
-            ).movedim(1, -1)
+            _laplace(reading.camera - (batch["camera"] / units)[..., None, None], reading.camera_doubt).movedim(1, -1)
             @ shares
         )
         camera_errors = (reading.camera_errors() - batch["camera"]).abs()

@@ -23,9 +23,7 @@ class _Track:
 
     def coast(self) -> None:
         right, ahead = (_place(self.shown) + self.speed).tolist()
-        self.shown = replace(
-            self.shown, footprint=replace(self.shown.footprint, right_m=right, ahead_m=ahead)
-        )
+        self.shown = replace(self.shown, footprint=replace(self.shown.footprint, right_m=right, ahead_m=ahead))
         self.misses += 1
 
     def gap(self, sighting: Sighting) -> float:
@@ -68,9 +66,7 @@ class Tracker:
         for track in self._tracks:
             track.coast()
         gaps = sorted(
-            (track.gap(sighting), t, s)
-            for t, track in enumerate(self._tracks)
-            for s, sighting in enumerate(sightings)
+            (track.gap(sighting), t, s) for t, track in enumerate(self._tracks) for s, sighting in enumerate(sightings)
         )
         unclaimed = dict(enumerate(sightings))
         for gap, t, s in gaps:

@@ -48,9 +48,7 @@ def find_vehicles(cells: Cells) -> list[Sighting]:
     # A near vehicle covers thousands of cells; a lattice of them says as much.
     spacing = np.ceil(EVERY_CELL_BEYOND_M / distance.clip(2)).astype(int)
     rows, columns = np.indices(distance.shape)
-    chosen: Mask = (
-        (cells.vehicle > 0.4) & (rows % spacing == 0) & (columns % spacing == 0) & (distance < FURTHEST_M)
-    )
+    chosen: Mask = (cells.vehicle > 0.4) & (rows % spacing == 0) & (columns % spacing == 0) & (distance < FURTHEST_M)
     votes, distance, paint, colour = (
         cells.votes[chosen],
         distance[chosen],
@@ -59,9 +57,9 @@ def find_vehicles(cells: Cells) -> list[Sighting]:
     )
     bearing = cells.bearing[chosen] + votes[:, 1] / distance
     trust = USUAL_DOUBT / np.exp(cells.doubt[chosen])
-    support = (
-        cells.vehicle[chosen] * (spacing[chosen] * CELL * distance / FOCAL) ** 2 * trust.clip(max=1)
-    ).astype(np.float32)
+    support = (cells.vehicle[chosen] * (spacing[chosen] * CELL * distance / FOCAL) ** 2 * trust.clip(max=1)).astype(
+        np.float32
+    )
     across = (bearing[:, None] - bearing) * (distance / ACROSS_M)
     along = (distance[:, None] - distance) / (ALONG_M + ALONG_SHARE * distance)
     closeness = np.maximum(1 - (across**2 + along**2) / 6, 0).astype(np.float32) ** 2
@@ -97,7 +95,5 @@ def _sighting(mean: Array, colour: Array, score: float) -> Sighting:
 
 def overlap(first: Footprint, second: Footprint) -> float:
     """Return the share of the smaller footprint that lies in the other."""
-    area, _ = cv2.intersectConvexConvex(
-        first.corners().astype(np.float32), second.corners().astype(np.float32)
-    )
+    area, _ = cv2.intersectConvexConvex(first.corners().astype(np.float32), second.corners().astype(np.float32))
     return area / min(first.length_m * first.width_m, second.length_m * second.width_m)

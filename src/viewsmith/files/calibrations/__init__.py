@@ -21,9 +21,7 @@ MOST_NAMES_LISTED = 12
 NOT_RECOGNISED = "is no OpenCV, ROS, Kalibr, KITTI, Cityscapes, nuScenes, Cam2BEV or viewsmith calibration"
 
 
-def read_calibration(
-    path: Path, camera_name: str | None = None, lens_model: LensModel | None = None
-) -> Calibration:
+def read_calibration(path: Path, camera_name: str | None = None, lens_model: LensModel | None = None) -> Calibration:
     document = read_document(path)
     with blaming(path, *MALFORMED, fault="is not a valid calibration"):
         for family in (own, kitti, nuscenes, kalibr, cityscapes, cam2bev, opencv):

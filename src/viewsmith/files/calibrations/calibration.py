@@ -30,9 +30,7 @@ class Calibration:
     def lens_for(self, width: int, height: int) -> Lens:
         with blaming(self.source):
             calibrated_width, calibrated_height = self._calibrated_size(width, height)
-            return replace(self.lens, width=calibrated_width, height=calibrated_height).for_picture(
-                width, height
-            )
+            return replace(self.lens, width=calibrated_width, height=calibrated_height).for_picture(width, height)
 
     def _calibrated_size(self, width: int, height: int) -> tuple[int, int]:
         if self.states_size:
@@ -83,9 +81,7 @@ def settle_model(
         raise InputError(f"it says that the lens is {named}, but --lens says {chosen}")
     model = chosen or named
     if model is None and len(coefficients) == 4 and any(coefficients):
-        raise InputError(
-            "its 4 distortion coefficients fit two lens models; add --lens fisheye or --lens radtan"
-        )
+        raise InputError("its 4 distortion coefficients fit two lens models; add --lens fisheye or --lens radtan")
     if model == "pinhole" or (model != "fisheye" and not any(coefficients)):
         return "pinhole", ()
     model = model or "radtan"

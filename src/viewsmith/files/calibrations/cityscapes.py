@@ -18,8 +18,6 @@ def cameras(document: Document) -> dict[str, Document]:
 def read(entry: Document, lens_model: LensModel | None) -> Calibration:
     mount = None
     if entry.keys() & {"z", "pitch", "roll", "yaw"}:
-        mount = Mount(
-            number(entry, "z"), *(math.degrees(number(entry, key)) for key in ("pitch", "roll", "yaw"))
-        )
+        mount = Mount(number(entry, "z"), *(math.degrees(number(entry, key)) for key in ("pitch", "roll", "yaw")))
     intrinsics = [number(entry, key) for key in ("fx", "fy", "u0", "v0")]
     return from_opencv(intrinsics, lens_model, usual_size=(2048, 1024), named_model="pinhole", mount=mount)

@@ -7,9 +7,7 @@ from viewsmith.geometry import LensModel
 
 
 def cameras(document: Document) -> dict[str, Document]:
-    return {
-        name: entry for name, entry in document.items() if isinstance(entry, dict) and "intrinsics" in entry
-    }
+    return {name: entry for name, entry in document.items() if isinstance(entry, dict) and "intrinsics" in entry}
 
 
 def read(entry: Document, lens_model: LensModel | None) -> Calibration:

@@ -23,20 +23,15 @@ def cameras(document: Document) -> dict[str, Document]:
         return {name if isinstance(name, str) else "": document}
     # A stereo calibration numbers its keys: M1, D1, M2, D2.
     return {
-        digit: document
-        | {key.removesuffix(digit): value for key, value in document.items() if key.endswith(digit)}
+        digit: document | {key.removesuffix(digit): value for key, value in document.items() if key.endswith(digit)}
         for digit in "12"
-        if all(
-            isinstance(document.get(f"{key}{digit}"), dict) for key in ("d", "m" if "m1" in document else "k")
-        )
+        if all(isinstance(document.get(f"{key}{digit}"), dict) for key in ("d", "m" if "m1" in document else "k"))
     }
 
 
 def read(entry: Document, lens_model: LensModel | None) -> Calibration:
     if "xi" in entry:
-        raise InputError(
-            "it has xi, so its lens is omnidirectional; only pinhole, radtan and fisheye are read"
-        )
+        raise InputError("it has xi, so its lens is omnidirectional; only pinhole, radtan and fisheye are read")
     matrix = numbers(entry, first_key(entry, *MATRIX_KEYS) or "", 9)
     if lens_model == "pinhole" and "projection_matrix" in entry:
         matrix = numbers(entry, "projection_matrix", 12)  # ROS rectifies to these intrinsics

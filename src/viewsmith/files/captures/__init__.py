@@ -28,9 +28,7 @@ def _find_file(folder: Path) -> Path:
             return file
     others = sorted(folder.glob("transforms*.json"))
     if len(others) > 1:
-        raise InputError(
-            f"{folder} holds several captures; name one: {', '.join(file.name for file in others)}"
-        )
+        raise InputError(f"{folder} holds several captures; name one: {', '.join(file.name for file in others)}")
     if not others:
         raise InputError(f"{folder} holds no transforms.json, COLMAP model or poses_bounds.npy")
     return others[0]

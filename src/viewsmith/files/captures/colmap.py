@@ -50,9 +50,7 @@ MODELS = {
     8: _Model("SIMPLE_RADIAL_FISHEYE", 1, 1, "fisheye"),
     9: _Model("RADIAL_FISHEYE", 1, 2, "fisheye"),
 }
-FILE_NAMES = [
-    f"{table}{suffix}" for table in ("cameras", "images", "points3D") for suffix in (".bin", ".txt")
-]
+FILE_NAMES = [f"{table}{suffix}" for table in ("cameras", "images", "points3D") for suffix in (".bin", ".txt")]
 
 
 def find_model(folder: Path) -> Path | None:
@@ -65,9 +63,7 @@ def find_model(folder: Path) -> Path | None:
 def read_colmap(model_file: Path) -> Capture:
     images_file = model_file.with_stem("images")
     lenses = dict(_table(model_file.with_stem("cameras"), _binary_camera, _text_cameras))
-    images = sorted(
-        _table(images_file, _binary_image, _text_images), key=lambda image: natural_order(image.name)
-    )
+    images = sorted(_table(images_file, _binary_image, _text_images), key=lambda image: natural_order(image.name))
     points_file = model_file.with_stem("points3D")
     points = np.array(_table(points_file, _binary_point, _text_points) if points_file.exists() else [])
     points = points.reshape(-1, 3)[np.isfinite(points.reshape(-1, 3)).all(axis=1)]
@@ -79,9 +75,7 @@ def read_colmap(model_file: Path) -> Capture:
                 raise InputError(f"{name!r} has camera {camera_id}, which the model does not list")
             if path := find_picture(folder, name):
                 axes = from_quaternion(pose[:4]).T
-                views.append(
-                    view_of(path, lenses[camera_id], rigid_pose(axes, -axes @ pose[4:]), upright=False)
-                )
+                views.append(view_of(path, lenses[camera_id], rigid_pose(axes, -axes @ pose[4:]), upright=False))
             else:
                 missing.append(name)
     capture = capture_of(images_file, views, missing, points if len(points) else None)
@@ -95,9 +89,7 @@ def _picture_folder(images_file: Path, images: list[_Image]) -> Path:
     roots = images_file.resolve().parents[:4]
     folders = [root / name for name in (*PICTURE_FOLDERS, "input", "") for root in roots]
     found = (
-        folder
-        for folder in folders
-        if folder.is_dir() and any(find_picture(folder, image.name) for image in images)
+        folder for folder in folders if folder.is_dir() and any(find_picture(folder, image.name) for image in images)
     )
     return next(found, folders[0])
 

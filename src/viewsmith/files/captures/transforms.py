@@ -114,13 +114,9 @@ def _lens(frame: Frame, width: int, height: int) -> Lens:
         frame = frame | dict(zip((*FISHEYE_KEYS, "p1", "p2"), frame["distortion_params"], strict=True))
     model = frame.get("camera_model", "OPENCV")
     if model == "OPENCV_FISHEYE" or frame.get("is_fisheye"):
-        return replace(
-            lens, model="fisheye", distortion=tuple(float(frame.get(key, 0)) for key in FISHEYE_KEYS)
-        )
+        return replace(lens, model="fisheye", distortion=tuple(float(frame.get(key, 0)) for key in FISHEYE_KEYS))
     if model not in RADTAN_MODELS:
-        raise InputError(
-            f"the camera_model {model!r} is not one of {', '.join(RADTAN_MODELS)}, OPENCV_FISHEYE"
-        )
+        raise InputError(f"the camera_model {model!r} is not one of {', '.join(RADTAN_MODELS)}, OPENCV_FISHEYE")
     distortion = np.trim_zeros([float(frame.get(key, 0)) for key in RADTAN_KEYS], "b")
     if len(distortion) > 5 and model != "FULL_OPENCV":
         raise InputError("k4 is ambiguous unless camera_model is FULL_OPENCV or OPENCV_FISHEYE")

@@ -68,9 +68,7 @@ class Records:
         return self._scene(*place)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {
-            key: value for key, value in vars(self).items() if key not in ("_shard", "_epoch", "_in_order")
-        }
+        return {key: value for key, value in vars(self).items() if key not in ("_shard", "_epoch", "_in_order")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -127,7 +125,5 @@ class _Order:
     def _list_places(self, window: int, seed: tuple[int, int]) -> Array:
         shards = self._window(window)
         counts = [self._count(shard) for shard in shards]
-        places = np.stack(
-            [shards.repeat(counts), np.concatenate([np.arange(count) for count in counts])], axis=1
-        )
+        places = np.stack([shards.repeat(counts), np.concatenate([np.arange(count) for count in counts])], axis=1)
         return np.random.default_rng((*seed, window + 1)).permutation(places)

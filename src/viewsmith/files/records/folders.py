@@ -44,15 +44,9 @@ def _find_shards(path: Path, split: str, set_name: str | None) -> tuple[Path, li
     for folder in (path / split, *(path / other for other in SPLITS if other != split), path):
         if names := _shard_names(folder):
             return folder, names
-    sets = [
-        folder
-        for folder in _set_folders(path)
-        if folder.name.startswith(set_name or "") and holds_records(folder)
-    ]
+    sets = [folder for folder in _set_folders(path) if folder.name.startswith(set_name or "") and holds_records(folder)]
     if len(sets) > 1:
-        raise InputError(
-            f"{path} holds several data sets; name one: {', '.join(folder.name for folder in sets)}"
-        )
+        raise InputError(f"{path} holds several data sets; name one: {', '.join(folder.name for folder in sets)}")
     if not sets:
         raise InputError(f"{path} holds no {set_name or 'GQN'} records ({', '.join(RECORD_SUFFIXES)})")
     return _find_shards(sets[0], split, set_name)

@@ -33,15 +33,11 @@ class TFRecordShard:
                 header = file.read(HEADER.size)
                 length, crc = HEADER.unpack(header.ljust(HEADER.size, b"\0"))
                 if len(header) == HEADER.size and crc != _masked_crc(header[:8]):
-                    raise InputError(
-                        f"{path} is damaged at byte {start}, or is no uncompressed TFRecord file"
-                    )
+                    raise InputError(f"{path} is damaged at byte {start}, or is no uncompressed TFRecord file")
                 if length > MAX_RECORD_BYTES:
                     raise InputError(f"{path} has a record past the limit of {MAX_RECORD_BYTES // 10**6} MB")
                 if (end := start + HEADER.size + length + CRC_BYTES) > size:
-                    raise InputError(
-                        f"{path} is cut off after {len(self)} scenes; download it again or remove it"
-                    )
+                    raise InputError(f"{path} is cut off after {len(self)} scenes; download it again or remove it")
                 self._offsets.append(end)
 
     def __len__(self) -> int:
@@ -83,9 +79,7 @@ def _example_type() -> Any:
     for message_name, fields in messages.items():
         message = schema.message_type.add(name=message_name)
         for number, (name, label, kind) in enumerate(fields, 1):
-            typed = (
-                {"type": field.TYPE_MESSAGE, "type_name": f".{kind}"} if kind in messages else {"type": kind}
-            )
+            typed = {"type": field.TYPE_MESSAGE, "type_name": f".{kind}"} if kind in messages else {"type": kind}
             message.field.add(name=name, number=number, label=label, **typed)
     pool = descriptor_pool.DescriptorPool()
     pool.Add(schema)

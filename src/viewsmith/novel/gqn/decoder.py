@@ -42,17 +42,11 @@ class Core(nn.Module):
 
 
 class Decoder(nn.Module):
-    def __init__(
-        self, context: int, hidden: int, latents: int, kernel: int, steps: int, *, shared: bool
-    ) -> None:
+    def __init__(self, context: int, hidden: int, latents: int, kernel: int, steps: int, *, shared: bool) -> None:
         super().__init__()
         self.steps, self.latents = steps, latents
-        self.cores = nn.ModuleList(
-            Core(context, hidden, latents, kernel) for _ in range(1 if shared else steps)
-        )
-        self.prior, self.posterior = (
-            nn.Conv2d(hidden, 2 * latents, kernel, padding=kernel // 2) for _ in range(2)
-        )
+        self.cores = nn.ModuleList(Core(context, hidden, latents, kernel) for _ in range(1 if shared else steps))
+        self.prior, self.posterior = (nn.Conv2d(hidden, 2 * latents, kernel, padding=kernel // 2) for _ in range(2))
         self.observation = nn.Conv2d(hidden, 3, 1)
 
     def noise_shape(self, count: int) -> tuple[int, ...]:
@@ -65,9 +59,7 @@ class _Gates:
     def __init__(self, layer: nn.Conv2d, context: int, fixed: int) -> None:
         assert layer.bias is not None
         self.bias = layer.bias[:, None, None]
-        scene, query, self._changing = layer.weight.split(
-            [context, fixed, layer.in_channels - context - fixed], dim=1
-        )
+        scene, query, self._changing = layer.weight.split([context, fixed, layer.in_channels - context - fixed], dim=1)
         self.scene, self.query = convolution(scene), convolution(query)
 
     def fixed(self, context: Tensor, query: Tensor) -> Tensor:
@@ -97,17 +89,13 @@ class Painter:
         self.context = self.cores[0].generator_inputs[0]
         self.generators = [_Gates(core.generator, self.context, POSE) for core in self.cores]
         to_colour = decoder.observation.weight[..., 0, 0]
-        self.to_pixels = [
-            torch.einsum("hcyx,rc->hryx", core.to_canvas.weight, to_colour) for core in self.cores
-        ]
+        self.to_pixels = [torch.einsum("hcyx,rc->hryx", core.to_canvas.weight, to_colour) for core in self.cores]
 
     @cached_property
     def inferences(self) -> list[_Gates]:
         return [_Gates(core.inference, self.context, POSE + 3) for core in self.cores]
 
-    def draw(
-        self, context: Tensor, poses: Tensor, noise: Tensor | None, targets: Tensor | None = None
-    ) -> Drawing:
+    def draw(self, context: Tensor, poses: Tensor, noise: Tensor | None, targets: Tensor | None = None) -> Drawing:
         """Draw from the posterior if there are targets, else from the prior; with no noise, its mean.
 
         `context` has one entry for each pose, or one for each equal run of them.
@@ -133,8 +121,7 @@ class Painter:
                     for earlier in drawn:
                         if (number, earlier) not in canvas_views:
                             both = (
-                                core.from_canvas.weight.flatten(1)
-                                @ self.cores[earlier].to_canvas.weight.flatten(1).T
+                                core.from_canvas.weight.flatten(1) @ self.cores[earlier].to_canvas.weight.flatten(1).T
                             )
                             canvas_views[number, earlier] = both[..., None, None]
                     canvas = _total(
@@ -151,11 +138,7 @@ class Painter:
             if noise is not None:
                 latent = latent + (log_variance / 2).exp() * noise[step]
             latent = latent.to(generator_fixed.dtype).contiguous(memory_format=torch.channels_last)
-            news = (
-                generator.last(latent)
-                if hidden is None
-                else generator.changing(torch.cat([hidden, latent], dim=1))
-            )
+            news = generator.last(latent) if hidden is None else generator.changing(torch.cat([hidden, latent], dim=1))
             hidden, cell = _lstm(generator_fixed + news, cell)
             drawn[number] = drawn[number] + hidden if number in drawn else hidden
 

@@ -46,9 +46,7 @@ class Tower(Encoder):
 
     def forward(self, pictures: Tensor, poses: Tensor) -> Tensor:
         features = self.stem(pictures).relu_()
-        features = (
-            self.first_down(_rectified(features, self.first)).relu_() + self.first_skip(features).relu_()
-        )
+        features = self.first_down(_rectified(features, self.first)).relu_() + self.first_skip(features).relu_()
         joined = _rectified(torch.cat([features, tiled(poses)], dim=1), self.second, self.second_skip)
         inner, skip = joined.split([self.channels // 2, self.channels], dim=1)
         features = self.out(_rectified(inner, self.second_out) + skip).relu_()

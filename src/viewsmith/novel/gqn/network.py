@@ -50,9 +50,7 @@ class GQN(StoredModel):
         self.settings, network = settings, settings.network
         self.encoder: Encoder
         if network.encoder == "volume":
-            self.encoder = Volume(
-                network.encoder_width, settings.volume or VolumeSettings(), settings.world.fov_deg
-            )
+            self.encoder = Volume(network.encoder_width, settings.volume or VolumeSettings(), settings.world.fov_deg)
         elif network.encoder == "pyramid":
             self.encoder = Pyramid(network.encoder_width)
         else:
@@ -78,9 +76,7 @@ class GQN(StoredModel):
         drawing = (painter or Painter(self.decoder)).draw(context, queries.flatten(0, 1), noise, targets)
         return drawing if sketch is None else drawing._replace(pictures=drawing.pictures + sketch), sketch
 
-    def forward(
-        self, pictures: Tensor, poses: Tensor, queries: Tensor, noise: Tensor | None = None
-    ) -> Tensor:
+    def forward(self, pictures: Tensor, poses: Tensor, queries: Tensor, noise: Tensor | None = None) -> Tensor:
         """Return scenes × queries pictures from the prior: its mean, unless there is `noise`."""
         drawing, _ = self.draw(self.encoder.digest(self.represent(pictures, poses)), queries, noise)
         return drawing.pictures.clamp(0, 1).unflatten(0, queries.shape[:2])

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -16,6 +17,7 @@ from viewsmith.nn.stored import StoredModel, settings
 from viewsmith.novel.data import ViewBatches, open_scenes
 from viewsmith.novel.gqn.discriminator import Discriminator
 from viewsmith.novel.gqn.network import GQN, GQNNetwork, GQNSettings
+from viewsmith.progress import note
 from viewsmith.scenes.rooms import RoomKind
 from viewsmith.training.muon import Muon
 from viewsmith.training.recipe import Batch, Batches, Preset, Progress, Recipe, Update
@@ -58,14 +60,12 @@ class GQNPreset(Preset):
         if self.fewest_views > self.most_views:
             raise InputError("fewest_views cannot exceed most_views")
         scenes = open_scenes(data or self.rooms, "train")
-        if self.network.encoder == "volume" and scenes.volume is None:
-            raise InputError(
-                f"the volume encoder needs known cameras and bounds, which {scenes.world.name} lacks: add --set network.encoder=tower"
-            )
-        model = GQN(GQNSettings(network=self.network, world=scenes.world, volume=scenes.volume))
-        return GQNRecipe(self, model), ViewBatches(
-            scenes, seed, self.fewest_views, self.most_views, self.queries
-        )
+        network = self.network
+        if network.encoder == "volume" and scenes.volume is None:
+            note(f"The cameras and bounds of {scenes.world.name} are not known, so the encoder is a tower")
+            network = replace(network, encoder="tower", encoder_width=2 * network.encoder_width)
+        model = GQN(GQNSettings(network=network, world=scenes.world, volume=scenes.volume))
+        return GQNRecipe(self, model), ViewBatches(scenes, seed, self.fewest_views, self.most_views, self.queries)
 
 
 def negative_log_likelihood(squared_error: Tensor, sigma: float, values: int) -> Tensor:

@@ -64,9 +64,7 @@ class Volume(Encoder):
             dim=-1,
         )
         plane = ((torch.arange(RAYS) + 0.5) / RAYS * 2 - 1) * self.half_fov
-        rays = torch.stack(
-            [*torch.meshgrid(plane, plane, indexing="xy"), torch.ones(RAYS, RAYS)], dim=-1
-        ).flatten(0, 1)
+        rays = torch.stack([*torch.meshgrid(plane, plane, indexing="xy"), torch.ones(RAYS, RAYS)], dim=-1).flatten(0, 1)
         for name, value in (
             ("low", low),
             ("high", high),
@@ -93,9 +91,7 @@ class Volume(Encoder):
         self.plan_down = nn.Sequential(_layer(width, 2 * width, 2), _layer(2 * width, 2 * width))
         self.plan_wide = nn.Sequential(_layer(2 * width, 2 * width, 2), _layer(2 * width, 2 * width))
         self.plan_whole = nn.Linear(2 * width, 2 * width)
-        self.plan_ups = nn.ModuleList(
-            nn.ConvTranspose2d(2 * width, outputs, 2, 2) for outputs in (2 * width, width)
-        )
+        self.plan_ups = nn.ModuleList(nn.ConvTranspose2d(2 * width, outputs, 2, 2) for outputs in (2 * width, width))
         self.plan_middle = _layer(2 * width, 2 * width)
         self.plan_out = nn.Sequential(_layer(width, width), nn.Conv2d(width, levels * 16, 1))
         self.cell_skip, self.cell_out = nn.Linear(24, 16), nn.Linear(16, 1 + RAY_FEATURES)
@@ -113,9 +109,9 @@ class Volume(Encoder):
             plane = points[..., :2] / (points[..., 2:].clamp(min=1e-3) * self.half_fov)
             seen = (plane.abs().amax(dim=-1) < 1).float()[:, None]
             cells = (
-                F.grid_sample(
-                    features.contiguous(), plane[:, None], padding_mode="border", align_corners=False
-                )[:, :, 0]
+                F.grid_sample(features.contiguous(), plane[:, None], padding_mode="border", align_corners=False)[
+                    :, :, 0
+                ]
                 * seen
             )
         return torch.cat([cells, cells * cells, seen], dim=1).unflatten(2, self.centres.shape[:3])

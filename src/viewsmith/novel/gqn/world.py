@@ -83,7 +83,6 @@ class World:
     def orbit(self, start: Array, frames: int) -> Array:
         """Return poses that circle the vertical axis from a camera's own."""
         turns = [
-            look_at((0, 0, 0), (np.cos(angle), np.sin(angle), 0))
-            for angle in np.arange(frames) * 2 * np.pi / frames
+            look_at((0, 0, 0), (np.cos(angle), np.sin(angle), 0)) for angle in np.arange(frames) * 2 * np.pi / frames
         ]
         return np.stack(turns) @ turns[0].T @ start

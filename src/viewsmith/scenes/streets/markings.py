@@ -67,9 +67,7 @@ class GroundMap:
         rng = self.rng
         for _ in range(pick(rng, [0, 3, 12])):
             spot, size = rng.uniform((-10, 3), (10, 40)), rng.uniform(0.1, (1.5, 4))
-            colour = pick(
-                rng, [self.tar * rng.uniform(0.3, 1.6)] * 3 + [random_colour(rng, saturation=(0, 0.6))]
-            )
+            colour = pick(rng, [self.tar * rng.uniform(0.3, 1.6)] * 3 + [random_colour(rng, saturation=(0, 0.6))])
             outline = cv2.convexHull((spot + rng.normal(0, size, (6, 2))).astype(np.float32))[:, 0]
             if rng.random() < 0.5:
                 self._polygon(outline, surface(colour, rng.uniform(0.1, 0.9)))
@@ -99,9 +97,7 @@ class GroundMap:
     def _line(self, across: float, width: float, colour: list[float], dash: Span | None = None) -> None:
         starts = np.arange(-self.rng.uniform(0, dash[1]), PERIOD_M, dash[1]) if dash else [0]
         for start in starts:
-            self._box(
-                (across - width / 2, across + width / 2), (start, start + dash[0]) if dash else WHOLE, colour
-            )
+            self._box((across - width / 2, across + width / 2), (start, start + dash[0]) if dash else WHOLE, colour)
 
     def _verge(self) -> list[float]:
         rng = self.rng
@@ -138,9 +134,7 @@ class GroundMap:
             shade = self.tar * rng.uniform(0.93, 1.07)
             self._line(centre, self.road.lane_width, surface(shade, self.grain))
             tracks = rng.normal(0, 0.05)
-            for offset, (width, share) in itertools.product(
-                (-0.8, 0.8), ((0.9, 0.35), (0.65, 0.7), (0.4, 1))
-            ):
+            for offset, (width, share) in itertools.product((-0.8, 0.8), ((0.9, 0.35), (0.65, 0.7), (0.4, 1))):
                 self._line(centre + offset, width, surface(shade * (1 + tracks * share), self.grain))
 
     def _mark_lanes(self) -> None:
@@ -183,9 +177,7 @@ class GroundMap:
 
     def _mark_bays(self) -> None:
         for side in self.road.sides:
-            if self.road.setting == "car park" or (
-                side.margin > 2 and side.pavement and self.rng.random() < 0.3
-            ):
+            if self.road.setting == "car park" or (side.margin > 2 and side.pavement and self.rng.random() < 0.3):
                 for start in np.arange(0, PERIOD_M, BAY_M if self.road.setting == "car park" else 5.8):
                     self._box((side.lanes_end, side.kerb), (start, start + ALONG_M), self.white)
 
@@ -211,9 +203,7 @@ class GroundMap:
         elif rng.random() < 0.7:
             for centre, opposed in self.road.lanes:
                 line = end + 2 if opposed else start - 2
-                self._box(
-                    centre + np.array([-0.5, 0.5]) * self.road.lane_width, (line, line + 0.4), self.white
-                )
+                self._box(centre + np.array([-0.5, 0.5]) * self.road.lane_width, (line, line + 0.4), self.white)
 
     def _add_wear(self) -> None:
         rng, (left, right) = self.rng, self.road.sides
@@ -226,6 +216,4 @@ class GroundMap:
                 cv2.ellipse(self.rgba, self._texels(spot).astype(int).tolist(), (8, 4), 0, 0, 360, shade, -1)
             else:
                 crack = spot + np.cumsum(rng.normal(rng.normal(0, (0.15, 0.4)), 0.12, (14, 2)), axis=0)
-                cv2.polylines(
-                    self.rgba, [self._texels(crack).astype(np.int32)], False, surface(self.tar * 0.6, 0.2)
-                )
+                cv2.polylines(self.rgba, [self._texels(crack).astype(np.int32)], False, surface(self.tar * 0.6, 0.2))

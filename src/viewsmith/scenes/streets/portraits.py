@@ -24,13 +24,9 @@ def vehicle_from_above(kind: str, rows: int, columns: int) -> Array:
     black, white = (render_top_view(scene, grid) for scene in scenes)
     opacity = (black.things >= 0)[..., None]
     layers = (
-        np.concatenate([black.picture / 255, white.picture / 255 - black.picture / 255, opacity], axis=-1)
-        * opacity
+        np.concatenate([black.picture / 255, white.picture / 255 - black.picture / 255, opacity], axis=-1) * opacity
     )
     return np.stack(
-        [
-            cv2.resize(layer, (columns, rows), interpolation=cv2.INTER_AREA)
-            for layer in np.moveaxis(layers, -1, 0)
-        ],
+        [cv2.resize(layer, (columns, rows), interpolation=cv2.INTER_AREA) for layer in np.moveaxis(layers, -1, 0)],
         axis=-1,
     )

@@ -25,15 +25,11 @@ def _prop(kind: str, variant: int) -> Solids:
 
 def foliage(rng: Rng, holes: float) -> Material:
     colour = random_colour(rng, pick(rng, [(0.17, 0.36)] * 5 + [(0.04, 0.17)]), (0.3, 0.8), (0.25, 0.65))
-    return Material(
-        colour * rng.uniform(0.1, 0.5), colour, Pattern.LEAVES.pick(rng), rng.uniform(1.5, 5), holes=holes
-    )
+    return Material(colour * rng.uniform(0.1, 0.5), colour, Pattern.LEAVES.pick(rng), rng.uniform(1.5, 5), holes=holes)
 
 
 def masonry(rng: Rng, patterns: list[Pattern], size: float) -> Material:
-    colour = random_colour(
-        rng, pick(rng, [(0, 0.15), (0, 0.15), (0, 1)]), (0, pick(rng, [0.15, 0.55])), (0.3, 1)
-    )
+    colour = random_colour(rng, pick(rng, [(0, 0.15), (0, 0.15), (0, 1)]), (0, pick(rng, [0.15, 0.55])), (0.3, 1))
     return Material(colour, colour * rng.uniform(0.3, 0.9), pick(rng, patterns).pick(rng), size)
 
 
@@ -78,9 +74,7 @@ def bridge(rng: Rng) -> Solids:
         rng.uniform(4.5, 6),
     )
     piers = [block((x, x + 1), (-depth, depth), (0, clearance), concrete) for x in (-18, 17)]
-    return joined(
-        [block((-40, 40), (-depth, depth), (clearance, clearance + rng.uniform(1, 2.5)), concrete), *piers]
-    )
+    return joined([block((-40, 40), (-depth, depth), (clearance, clearance + rng.uniform(1, 2.5)), concrete), *piers])
 
 
 def _metal(rng: Rng) -> Material:
@@ -102,9 +96,7 @@ def _tree(rng: Rng) -> list[Solids]:
         return [*parts, solid(Shape.CONE, (0, 0, trunk / 2 + crown), (crown, crown, 2 * crown), leaves)]
     for _ in range(4):
         centre = rng.uniform(-0.25, 0.25, 3) * crown + (0, 0, trunk + crown / 2)
-        parts += [
-            solid(Shape.SPHERE, centre, rng.uniform(0.55, 0.9, 3) * crown, leaves, turn(2, rng.uniform(0, 3)))
-        ]
+        parts += [solid(Shape.SPHERE, centre, rng.uniform(0.55, 0.9, 3) * crown, leaves, turn(2, rng.uniform(0, 3)))]
     return parts
 
 
@@ -138,18 +130,14 @@ def _pole(rng: Rng) -> list[Solids]:
 
 def _person(rng: Rng, seat: float = 0.0) -> list[Solids]:
     tall = rng.uniform(1.45, 1.9)
-    top, legs = (
-        Material(random_colour(rng, saturation=(0, 0.8), value=(0.05, bright))) for bright in (0.95, 0.5)
-    )
+    top, legs = (Material(random_colour(rng, saturation=(0, 0.8), value=(0.05, bright))) for bright in (0.95, 0.5))
     skin, stride = Material(random_colour(rng, (0.03, 0.09), (0.3, 0.6), (0.25, 0.9))), rng.uniform(0, 0.3)
     parts = [
         solid(Shape.SPHERE, (0, 0, seat + tall * 0.66), (0.46, 0.32, tall * 0.46), top),
         solid(Shape.SPHERE, (0, 0, seat + tall - 0.11), (0.19, 0.21, 0.25), skin),
     ]
     for side in -1, 1:
-        parts += [
-            rod((side * 0.1, side * stride, seat * 2), (side * 0.09, 0, seat + tall * 0.55), 0.08, legs)
-        ]
+        parts += [rod((side * 0.1, side * stride, seat * 2), (side * 0.09, 0, seat + tall * 0.55), 0.08, legs)]
         parts += [
             rod(
                 (side * 0.27, seat * 3 - side * stride, tall * 0.5),
@@ -180,25 +168,19 @@ def _cyclist(rng: Rng) -> list[Solids]:
 def _cone(rng: Rng) -> list[Solids]:
     height = rng.uniform(0.5, 0.95)
     orange = Material(random_colour(rng, (0.01, 0.08), (0.8, 1), (0.85, 1)))
-    band = solid(
-        Shape.CYLINDER, (0, 0, height * 0.55), (0.19, 0.19, height * 0.16), Material((0.95, 0.95, 0.95))
-    )
+    band = solid(Shape.CYLINDER, (0, 0, height * 0.55), (0.19, 0.19, height * 0.16), Material((0.95, 0.95, 0.95)))
     return [solid(Shape.CONE, (0, 0, height / 2), (0.38, 0.38, height), orange), band]
 
 
 def _crate(rng: Rng) -> list[Solids]:
     """Bins, cabinets, hoardings and the like."""
     size = rng.uniform((0.4, 0.3, 0.6), (1.3, 1.6, 1.9))
-    sides = Material(
-        random_colour(rng), random_colour(rng), pick(rng, list(Pattern)).pick(rng), rng.uniform(1, 4)
-    )
+    sides = Material(random_colour(rng), random_colour(rng), pick(rng, list(Pattern)).pick(rng), rng.uniform(1, 4))
     return [solid(pick(rng, [Shape.BOX, Shape.BOX, Shape.CYLINDER]), (0, 0, size[2] / 2), size, sides)]
 
 
 def _strip(thickness: float, heights: tuple[float, float], material: Material) -> Solids:
-    return block(
-        (-thickness / 2, thickness / 2), (-SEGMENT_M / 2 - 0.1, SEGMENT_M / 2 + 0.1), heights, material
-    )
+    return block((-thickness / 2, thickness / 2), (-SEGMENT_M / 2 - 0.1, SEGMENT_M / 2 + 0.1), heights, material)
 
 
 def _rail(rng: Rng) -> list[Solids]:
@@ -232,7 +214,5 @@ BUILDERS = {
     "wall": lambda rng: [
         _strip(0.35, (0, rng.uniform(0.6, 2.2)), masonry(rng, [Pattern.BRICKS, Pattern.BLOTCHES], 2.5))
     ],
-    "kerb": lambda rng: [
-        _strip(0.18, (0, rng.uniform(0.04, 0.13)), Material(np.full(3, rng.uniform(0.4, 0.8))))
-    ],
+    "kerb": lambda rng: [_strip(0.18, (0, rng.uniform(0.04, 0.13)), Material(np.full(3, rng.uniform(0.4, 0.8))))],
 }

@@ -7,7 +7,7 @@ from typing import Literal
 from viewsmith.scenes.seeds import Rng, pick
 
 Setting = Literal["town", "suburb", "country", "motorway", "car park"]
-SETTINGS: list[Setting] = [*["town", "suburb"] * 3, *["country", "motorway"] * 2, "car park"]  # type: ignore[list-item]
+SETTINGS: tuple[Setting, ...] = ("town", "suburb") * 3 + ("country", "motorway") * 2 + ("car park",)
 PERIOD_M = 102.4
 """The paint repeats after this length."""
 BAY_M, BAY_ROWS_M = 2.6, 5.0
@@ -70,19 +70,13 @@ def plan_road(rng: Rng) -> Road:
 
     def side(sign: int, lanes_end: float) -> Side:
         margin = pick(rng, [0.2, 2.1, 2.1]) if built_up else rng.uniform(0.3, 3 if fast else 0.8)
-        pavement = (
-            rng.uniform(1.3, 4.5 if setting == "town" else 2.5) if built_up and rng.random() < 0.9 else 0
-        )
-        return Side(
-            sign, lanes_end, BAY_ROWS_M * pick(rng, [1, 2]) if setting == "car park" else margin, pavement
-        )
+        pavement = rng.uniform(1.3, 4.5 if setting == "town" else 2.5) if built_up and rng.random() < 0.9 else 0
+        return Side(sign, lanes_end, BAY_ROWS_M * pick(rng, [1, 2]) if setting == "car park" else margin, pavement)
 
     start = rng.uniform(6, 45)
     return Road(
         setting,
-        curvature=0
-        if rng.random() < 0.55
-        else pick(rng, [-1, 1]) / rng.uniform(*((200, 900) if fast else (45, 300))),
+        curvature=0 if rng.random() < 0.55 else pick(rng, [-1, 1]) / rng.uniform(*((200, 900) if fast else (45, 300))),
         heading=rng.normal(0, 0.02 if rng.random() < 0.85 else 0.15),
         lane_width=width,
         lanes=[(left + (lane + 0.5) * width, opposed) for lane, opposed in enumerate(directions)],

@@ -50,9 +50,7 @@ class Street:
         return np.append(self.thing_labels, Label.SKY).astype(np.uint8)[rendering.things]
 
 
-def make_street(
-    split: Split, number: int, *, seed: int = 0, clear_lane_m: float = 0.0, wild: bool = False
-) -> Street:
+def make_street(split: Split, number: int, *, seed: int = 0, clear_lane_m: float = 0.0, wild: bool = False) -> Street:
     """`clear_lane_m` keeps that much of the camera's lane free, for a camera that drives along it.
 
     A `wild` street has banks, bridges, clutter, dirt, and any weather or time of day.
@@ -78,9 +76,7 @@ class _Builder:
     def __init__(self, rng: Rng, road: Road, clear_lane_m: float) -> None:
         self.rng, self.road, self.ground = rng, road, GroundMap(road, rng)
         # The ground blends a pattern with the next one, so it never takes the last of a kind.
-        grain = pick(rng, [Pattern.GRAIN, Pattern.GRAIN, Pattern.BLOTCHES]) * VARIANTS + int(
-            rng.integers(VARIANTS - 1)
-        )
+        grain = pick(rng, [Pattern.GRAIN, Pattern.GRAIN, Pattern.BLOTCHES]) * VARIANTS + int(rng.integers(VARIANTS - 1))
         earth = Material((1, 1, 1), pattern=grain, pattern_size=rng.uniform(2, 6))
         self.things = [block((-3e3, 3e3), (-3e3, 3e3), (-1, 0), earth)]
         self.labels = [Label.GROUND]
@@ -95,9 +91,7 @@ class _Builder:
             along = rng.uniform(-4, 4) + rng.exponential(gap)
             while along < FURNISHED_M:
                 swerve = rng.normal(0, 0.02 if rng.random() < 0.9 else 0.25)
-                self._add_vehicle(
-                    random_vehicle(rng), centre + rng.normal(0, 0.25), along, math.pi * opposed + swerve
-                )
+                self._add_vehicle(random_vehicle(rng), centre + rng.normal(0, 0.25), along, math.pi * opposed + swerve)
                 along += 6 + rng.exponential(gap)
         if self.road.junction:
             for _ in range(rng.integers(4)):
@@ -111,20 +105,15 @@ class _Builder:
         rng, full = self.rng, self.rng.uniform(0.1, 1)
         if self.road.setting == "car park":
             rows = np.arange(BAY_ROWS_M / 2, side.margin, BAY_ROWS_M)
-            bays = [
-                (side.outwards(-row), along, math.pi / 2)
-                for row in rows
-                for along in np.arange(0.5, 17) * BAY_M
-            ]
+            bays = [(side.outwards(-row), along, math.pi / 2) for row in rows for along in np.arange(0.5, 17) * BAY_M]
         elif side.pavement and side.margin > 2:
             bays = [
-                (side.outwards(rng.normal(-1, 0.15)), along, 0)
-                for along in np.cumsum(rng.uniform(4.9, 6.8, 11)) - 5
+                (side.outwards(rng.normal(-1, 0.15)), along, 0) for along in np.cumsum(rng.uniform(4.9, 6.8, 11)) - 5
             ]
         else:
-            bays = [
-                (side.outwards(rng.uniform(1, 7)), rng.uniform(5, 45), pick(rng, [0, 0.8, math.pi / 2]))
-            ] * (rng.random() < 0.4)
+            bays = [(side.outwards(rng.uniform(1, 7)), rng.uniform(5, 45), pick(rng, [0, 0.8, math.pi / 2]))] * (
+                rng.random() < 0.4
+            )
         for across, along, heading in bays:
             if rng.random() < full and not self.road.crosses_junction(along - 2, along + 2):
                 heading += math.pi * (rng.random() < 0.5 - 0.3 * side.sign) + rng.normal(0, 0.025)
@@ -165,9 +154,7 @@ class _Builder:
             for _ in range(rng.poisson(count)):
                 along = rng.uniform(0, FURNISHED_M)
                 if not self.road.crosses_junction(along, along):
-                    self._add_prop(
-                        kind, side.outwards(nearest + (furthest - nearest) * rng.random() ** 2), along
-                    )
+                    self._add_prop(kind, side.outwards(nearest + (furthest - nearest) * rng.random() ** 2), along)
 
     def add_road_users(self) -> None:
         rng, (left, right) = self.rng, self.road.sides
@@ -187,9 +174,7 @@ class _Builder:
             bearing, distance = rng.uniform(-1, 1), rng.uniform(150, 500)
             centre = distance * math.sin(bearing), distance * math.cos(bearing), 0
             self.things.append(
-                solid(
-                    Shape.SPHERE, centre, distance * rng.uniform((0.2, 0.2, 0.03), (0.9, 0.4, 0.2)), material
-                )
+                solid(Shape.SPHERE, centre, distance * rng.uniform((0.2, 0.2, 0.03), (0.9, 0.4, 0.2)), material)
             )
             self.labels.append(Label.OBSTACLE)
 
@@ -214,9 +199,7 @@ class _Builder:
             ):
                 for along in rng.uniform(2, 60, rng.poisson(count)):
                     if not road.crosses_junction(along - 1, along + 1):
-                        self._add_prop(
-                            kind, side.outwards(side.pavement + 1 + reach * rng.random() ** 2), along
-                        )
+                        self._add_prop(kind, side.outwards(side.pavement + 1 + reach * rng.random() ** 2), along)
         for _ in range(pick(rng, [0, 10, 25])):
             across, along = rng.uniform(-70, 70), rng.uniform(60, 140)
             if abs(across) > 14:
@@ -244,10 +227,7 @@ class _Builder:
             along - length / 2,
             along + length / 2,
         )
-        if any(
-            left < other[1] and other[0] < right and back < other[3] and other[2] < front
-            for other in self.taken
-        ):
+        if any(left < other[1] and other[0] < right and back < other[3] and other[2] < front for other in self.taken):
             return False
         self.taken.append(patch)
         return True
@@ -267,9 +247,7 @@ class _Builder:
 
     def _add_prop(self, kind: str, across: float, along: float) -> None:
         if self._claim(across, along, 0.7, 0.7):
-            heading = (
-                self.rng.normal(0, 0.3) if kind in ("pole", "cyclist") else self.rng.uniform(0, 2 * math.pi)
-            )
+            heading = self.rng.normal(0, 0.3) if kind in ("pole", "cyclist") else self.rng.uniform(0, 2 * math.pi)
             self._add(random_prop(self.rng, kind), across, along, heading)
 
     def _add_row(self, kind: str, across: float, kept: float, label: Label) -> None:

@@ -148,15 +148,9 @@ def _cabin(
         )
     ]
     if kind == "van" and rng.random() < 0.6:
-        parts += [
-            block((-foot - 0.02, foot + 0.02), (back - 0.01, roof_front - 0.7), (belt, eaves), paint, sides)
-        ]
+        parts += [block((-foot - 0.02, foot + 0.02), (back - 0.01, roof_front - 0.7), (belt, eaves), paint, sides)]
     elif kind == "pickup":
-        parts += [
-            block(
-                (-foot + 0.08, foot - 0.08), (0.15 - length / 2, back - 0.08), (belt - 0.1, belt + 0.01), TRIM
-            )
-        ]
+        parts += [block((-foot + 0.08, foot - 0.08), (0.15 - length / 2, back - 0.08), (belt - 0.1, belt + 0.01), TRIM)]
     elif rng.random() < 0.15:
         parts += [block((-0.4, 0.4), (roof_front - 0.7, roof_front - 0.2), (eaves, height + 0.005), glass)]
     middle = (roof_back + roof_front) / 2
@@ -166,9 +160,7 @@ def _cabin(
             (middle, middle, 0.045),
             (front - 0.03, roof_front, 0.04),
         ):
-            parts += [
-                rod((sign * (foot - 0.02), low, belt), (sign * (top - 0.01), high, eaves), radius, paint)
-            ]
+            parts += [rod((sign * (foot - 0.02), low, belt), (sign * (top - 0.01), high, eaves), radius, paint)]
         parts += [
             block(
                 (sign * foot, sign * (width / 2 + 0.1)),
@@ -200,9 +192,7 @@ def _lorry(rng: Rng, size: tuple[float, float, float], paint: Material, glass: M
     ]
 
 
-def _fittings(
-    rng: Rng, size: tuple[float, float, float], wheel: float, sill: float, belt: float
-) -> list[Solids]:
+def _fittings(rng: Rng, size: tuple[float, float, float], wheel: float, sill: float, belt: float) -> list[Solids]:
     """Wheels, bumpers, lights and plates."""
     length, width, _ = size
     nose, half = length / 2, width / 2
@@ -263,7 +253,5 @@ def _fittings(
             ]
             for radius, inset, material in (wheel, 0.105, RUBBER), (wheel * 0.62, 0.095, hub):
                 centre = side * (half - inset), end * axle, wheel
-                parts += [
-                    solid(Shape.CYLINDER, centre, (2 * radius, 2 * radius, 0.23), material, UPRIGHT_WHEEL)
-                ]
+                parts += [solid(Shape.CYLINDER, centre, (2 * radius, 2 * radius, 0.23), material, UPRIGHT_WHEEL)]
     return parts

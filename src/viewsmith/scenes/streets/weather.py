@@ -11,7 +11,7 @@ from viewsmith.scenes.seeds import Rng, pick, random_colour
 from viewsmith.scenes.solids import Solids
 
 Weather = Literal["sun", "overcast", "hard sun", "wet", "dusk", "night"]
-ANY_WEATHER: list[Weather] = [*["sun", "overcast", "hard sun"] * 4, "hard sun", "wet", "dusk", "night"]  # type: ignore[list-item]
+ANY_WEATHER: tuple[Weather, ...] = ("sun", "overcast", "hard sun") * 4 + ("hard sun", "wet", "dusk", "night")
 SUN_DISTANCE = 1e6
 
 
@@ -21,9 +21,7 @@ def _harsher(rng: Rng, day: Lighting, weather: Weather) -> Lighting:
 
     if weather == "hard sun":
         low_sun = vector(np.multiply(day.position, (1, 1, rng.uniform(0.5, 1))))
-        return day._replace(
-            position=low_sun, colour=dimmed(day.colour, 1.3, 2), ambient=dimmed(day.ambient, 0.35, 0.8)
-        )
+        return day._replace(position=low_sun, colour=dimmed(day.colour, 1.3, 2), ambient=dimmed(day.ambient, 0.35, 0.8))
     warm = vector(random_colour(rng, (0.04, 0.14), (0.1, 0.6), (0.8, 1)))
     if weather == "dusk":
         low_sun = vector(np.multiply(day.position, (1, 1, 0.15)))
