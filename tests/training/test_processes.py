@@ -115,7 +115,10 @@ def test_two_ranks_match_one_with_unused_parameters(tmp_path, tiny, one_rank):
     assert_same_gradients(tmp_path / "one", tmp_path / "two")
 
 
-@pytest.mark.parametrize(("name", "more"), [("bridgegan", ["learning_rate=1.0e-8", "discriminator_rate=0.03"]), ("gaqn", ["adversary.feature_matching=0"])])
+@pytest.mark.parametrize(
+    ("name", "more"),
+    [("bridgegan", ["learning_rate=1.0e-8", "discriminator_rate=0.03"]), ("gaqn", ["adversary.feature_matching=0"])],
+)
 def test_accumulation_matches_a_whole_batch(tmp_path, tiny, one_rank, name, more):
     for parts in 1, 2:
         one_rank(["--steps", 3, *tiny[name], *more, f"accumulate={parts}"], tmp_path / str(parts))

@@ -18,16 +18,17 @@ from viewsmith.scenes.seeds import Rng, Split, shuffled_index, stream
 from viewsmith.scenes.streets import Street, make_street
 from viewsmith.training.recipe import Batch
 
-PICTURES = "homography", "bird", "frontal"
 FEWEST_VISIBLE_PIXELS = 150
 
 
-class Triples(Protocol):
-    """Each has the three PICTURES, and the masks `in_view` and `vehicles`, all of the grid's size."""
-
+class Samples(Protocol):
     def __len__(self) -> int: ...
 
     def __getitem__(self, number: int) -> Sample: ...
+
+
+class Triples(Samples, Protocol):
+    """Each has the `homography`, `bird` and `frontal` views, and masks `in_view` and `vehicles`, all of one size."""
 
     def front(self, number: int) -> tuple[Array, GroundWarp]:
         """Return the camera's own picture, and its warp onto the grid."""
@@ -84,7 +85,7 @@ def collate(samples: Sequence[Sample]) -> Batch:
 
 @dataclass(frozen=True)
 class TripleBatches:
-    triples: Triples
+    triples: Samples
     seed: int
     augment: bool
 
@@ -102,4 +103,4 @@ def _augmented(sample: Sample, rng: Rng) -> Sample:
         sample = {name: cv2.flip(values, 1) for name, values in sample.items()}
     saturation = rng.uniform(0.6, 1.25)
     colours = (saturation * np.eye(3) + (1 - saturation) / 3) * rng.uniform(0.75, 1.3) * rng.normal(1, 0.04, (3, 1))
-    return sample | {name: cv2.transform(sample[name], colours) for name in PICTURES}
+    return sample | {name: cv2.transform(values, colours) for name, values in sample.items() if values.ndim == 3}

@@ -61,7 +61,8 @@ def load_model(name: str | Path, grid: GroundGrid) -> TopViewModel:
         return Translator(file, grid)
     if file.kind == "lift":
         from viewsmith.bird.lift.inference import Lifter
+        from viewsmith.bird.lift.network import Lift
         from viewsmith.bird.lift.reader import Reader
 
-        return Lifter(Reader(file))
+        return Lifter(Reader(Lift.from_file(file)))
     raise InputError(f"{name} is a {file.kind} model, which does not draw top views")

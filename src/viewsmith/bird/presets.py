@@ -48,7 +48,7 @@ def lift() -> LiftPreset:
 
 
 def with_pair_camera(preset: Preset, hints: CameraHints, data: Path | None) -> Preset:
-    if data is None or not isinstance(preset, BridgePreset):
+    if data is None or not isinstance(preset, BridgePreset | LiftPreset):
         raise InputError("camera options are for --data with a folder of pairs")
     return replace(preset, pair_camera=replace(hints, file=hints.file and str(hints.file)))
 

@@ -11,6 +11,7 @@ from viewsmith.bird.bridgegan.networks import BridgeGAN
 from viewsmith.bird.cameras import CameraHints
 from viewsmith.bird.data import StreetTriples, collate
 from viewsmith.bird.lift.inference import Lifter
+from viewsmith.bird.lift.network import Lift
 from viewsmith.bird.lift.reader import Reader
 from viewsmith.bird.pairs import PairTriples
 from viewsmith.evaluation.scores import Scores
@@ -34,7 +35,7 @@ def score_top_views(
 ) -> Scores:
     """Score a model, if there is one, beside the flat warp and the cheap ways of flattering that."""
     device = best_device()
-    lifter = Lifter(Reader(file)) if file and file.kind == "lift" else None
+    lifter = Lifter(Reader(Lift.from_file(file))) if file and file.kind == "lift" else None
     network = channels_last(BridgeGAN.from_file(file).to(device)) if file and not lifter else None
     grid = network.settings.grid if network else GroundGrid()
     triples = PairTriples(data, "test", grid, hints) if data else StreetTriples("test", grid, count or STREETS)

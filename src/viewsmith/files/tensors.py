@@ -35,7 +35,7 @@ def read_tensors(path: Path, what: str, newest_version: int) -> tuple[dict[str, 
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
     except (SafetensorError, OSError, TypeError) as error:
         raise InputError(f"{path} is damaged or is no {what} file: {error}") from error
-    if (version := metadata.get("format_version")) not in map(str, range(1, newest_version + 1)):
+    if (version := metadata.get("format_version")) not in [str(n + 1) for n in range(newest_version)]:
         raise InputError(f"{path} has {what} format {version}, which needs a newer viewsmith")
     if metadata.get("sha256") != _digest(metadata.get("header", ""), tensors):
         raise InputError(f"{path} is damaged: its checksum does not match")

@@ -60,7 +60,7 @@ class Warp:
 
 def sampled(values: Array, places: Array, method: int = cv2.INTER_LINEAR) -> Array:
     """Read `values`, unfiltered, at float32 (x, y) places that count from the first pixel's centre."""
-    return cv2.remap(values, places, None, method, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    return cv2.remap(values, places, None, method, borderMode=cv2.BORDER_REPLICATE)
 
 
 def _footprints(points: Array) -> Array:

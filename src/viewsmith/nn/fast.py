@@ -61,7 +61,7 @@ def _transforms(size: int, side: int, dtype: torch.dtype) -> tuple[Tensor, Tenso
         """Evaluates a polynomial at the points, and at infinity."""
         return np.vstack([np.vander(POINTS[: span - 1], terms, increasing=True), np.eye(terms)[-1]])
 
-    cut = np.zeros((span, side // TILE, side + size - 1))
+    cut: np.ndarray = np.zeros((span, side // TILE, side + size - 1))
     for tile in range(side // TILE):
         cut[:, tile, tile * TILE : tile * TILE + span] = np.linalg.inv(evaluation(span)).T
     cut = cut[..., size // 2 : size // 2 + side].reshape(-1, side)

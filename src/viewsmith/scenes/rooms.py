@@ -13,7 +13,7 @@ from viewsmith.scenes.caster import render
 from viewsmith.scenes.patterns import Pattern
 from viewsmith.scenes.scene import Lighting, Scene, vector
 from viewsmith.scenes.seeds import Rng, Split, pick, random_colour, stream
-from viewsmith.scenes.solids import Material, Shape, Solids, block, joined, placed, rod, solid, turn
+from viewsmith.scenes.solids import Material, Shape, Solids, Triple, block, joined, placed, rod, solid, turn
 
 RoomKind = Literal["ring", "free", "shepard-metzler"]
 
@@ -22,7 +22,7 @@ SKY = 154 / 255, 226 / 255, 250 / 255
 FOV_DEG = {"ring": 50.0, "free": 50.0, "shepard-metzler": 20.0}
 SHEPARD_METZLER_RADIUS, CUBE = 10 / 3, 0.18
 GOLDEN = (1 + 5**0.5) / 2
-ICOSAHEDRON_FACES = [
+ICOSAHEDRON_FACES: list[Triple] = [
     *((1, y, z) for y, z in itertools.product((1, -1), repeat=2)),
     *(np.roll((0, 1 / GOLDEN, sign * GOLDEN), shift) for sign in (1, -1) for shift in range(3)),
 ]
@@ -99,7 +99,7 @@ def _room(rng: Rng) -> Scene:
 def _object(rng: Rng) -> Solids:
     material = Material(random_colour(rng, saturation=(0.65, 1), value=(0.65, 1)), gloss=rng.uniform(0, 0.08))
     origin, tall = (0, 0, 0), rng.uniform(0.8, 1.5)
-    match rng.integers(7):
+    match int(rng.integers(7)):
         case 0:
             parts = [
                 solid(

@@ -29,7 +29,8 @@ def random_colour(
     saturation: Sequence[float] = (0, 1),
     value: Sequence[float] = (0.1, 1),
 ) -> Array:
-    return np.array(colorsys.hsv_to_rgb(rng.uniform(*hue) % 1, rng.uniform(*saturation), rng.uniform(*value)))
+    h, s, v = (rng.uniform(low, high) for low, high in (hue, saturation, value))
+    return np.array(colorsys.hsv_to_rgb(h % 1, s, v))
 
 
 def shuffled_index(seed: int, position: int, count: int) -> int:

@@ -51,7 +51,7 @@ class Run:
 
     def describe(self) -> dict[str, Any]:
         """All that decides the result. Folders go by their last name, as this is stored in shared models."""
-        asked = {"preset": self.name, "steps": self.steps, "minutes": self.minutes, "seed": self.seed}
+        asked: dict[str, Any] = {"preset": self.name, "steps": self.steps, "minutes": self.minutes, "seed": self.seed}
         asked |= {
             "data": self.data and self.data.resolve().name,
             "from": self.start_from and Path(self.start_from).name,

@@ -1,6 +1,5 @@
 """BridgeGAN's encoders, shared layers, decoders and discriminators. Pictures lie in [-1, 1] here."""
 
-from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import torch
@@ -187,9 +186,3 @@ class BridgeGAN(StoredModel):
 
     def _noisy(self, features: Tensor, sigma: float) -> Tensor:
         return features + sigma * torch.randn_like(features) if self.training and sigma else features
-
-
-def patch_discriminator(width: int, halvings: int) -> nn.Sequential:
-    widths = [3, *(width << level for level in range(halvings))]
-    layers = [layer for a, b in pairwise(widths) for layer in (nn.Conv2d(a, b, 3, 2, 1), _leak())]
-    return nn.Sequential(*layers, nn.Conv2d(widths[-1], 1, 1))

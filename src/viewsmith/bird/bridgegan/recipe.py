@@ -11,12 +11,12 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.optim import Adam, Optimizer
 
-from viewsmith.bird.bridgegan.networks import BridgeGAN, BridgeSettings, Code, Domain, patch_discriminator
+from viewsmith.bird.bridgegan.networks import BridgeGAN, BridgeSettings, Code, Domain
 from viewsmith.bird.cameras import CameraHints
 from viewsmith.bird.data import StreetTriples, TripleBatches
 from viewsmith.bird.pairs import PairTriples
 from viewsmith.errors import InputError
-from viewsmith.nn.adversarial import judged_fake, judged_real
+from viewsmith.nn.adversarial import judged_fake, judged_real, patch_discriminator
 from viewsmith.nn.metrics import ssim
 from viewsmith.nn.pretrained import resnet_features
 from viewsmith.nn.stored import StoredModel, settings

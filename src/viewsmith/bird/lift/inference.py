@@ -6,17 +6,21 @@ from functools import lru_cache
 
 import cv2
 import numpy as np
+import torch
+from torch.nn import functional as F
 
 from viewsmith.bird.lift.frames import CELL
 from viewsmith.bird.lift.obstacles import lift_obstacles
 from viewsmith.bird.lift.painting import hidden_ground, vehicle_patch
 from viewsmith.bird.lift.reader import Reader, leveller_for
+from viewsmith.bird.lift.retoucher import RESOLUTION_M, apply_correction
 from viewsmith.bird.lift.tracking import Tracker
 from viewsmith.bird.lift.vehicles import Cells, Sighting, find_vehicles
 from viewsmith.bird.result import Drawn, Layer
 from viewsmith.bird.views import GroundWarp
 from viewsmith.geometry import Array, GroundGrid, Mask, RoadCamera
 from viewsmith.geometry.warp import sampled
+from viewsmith.nn.device import fast_precision, from_pictures, to_pictures
 
 FOOT_DEPTH_M = 0.5
 """How deep an obstacle is drawn behind the line where it meets the ground."""
@@ -35,9 +39,25 @@ class Lifter:
         return Lifter(self.reader, Tracker())
 
     def draw(self, pictures: Sequence[Array], warp: GroundWarp) -> list[Drawn]:
-        return [self._draw_one(picture, warp) for picture in pictures]
+        drawn = []
+        for picture in pictures:
+            sketch = self.sketch(picture, warp, flat := warp(picture))
+            drawn.append(sketch._replace(picture=self._retouched(sketch, flat, warp.grid)))
+        return drawn
 
-    def _draw_one(self, picture: Array, warp: GroundWarp) -> Drawn:
+    @torch.inference_mode()
+    def _retouched(self, sketch: Drawn, flat: Array, grid: GroundGrid) -> Array:
+        device, shrink = self.reader.device, min(grid.resolution_m / RESOLUTION_M, 1)
+        maps = [from_pictures(picture[None]).to(device) for picture in (sketch.picture, flat)]
+        maps.append(torch.from_numpy(sketch.layers)[None, None].to(device))
+        size = max(round(grid.rows * shrink), 1), max(round(grid.columns * shrink), 1)
+        small = [F.interpolate(values, size, mode="nearest-exact") for values in maps] if shrink < 1 else maps
+        with fast_precision(device):
+            correction = self.reader.network.retoucher.correction(*small)
+        return to_pictures(apply_correction(maps[0], correction, maps[2]))[0]
+
+    def sketch(self, picture: Array, warp: GroundWarp, flat: Array) -> Drawn:
+        """Draw the top view as it is before the generator. `flat` is `warp(picture)`."""
         camera, grid, leveller = warp.camera, warp.grid, leveller_for(warp.camera)
         panorama = leveller.warp(picture)
         reading = self.reader.read([panorama], camera, calibrated=True)
@@ -53,9 +73,7 @@ class Lifter:
         ranges = reading.log_range[0].numpy(), reading.range_doubt[0].numpy()
         obstacles = lift_obstacles(grid, camera.mount.height_m, angles, _shrunk(upright), *ranges, colour)
 
-        top, layers = self._compose(
-            warp(picture), grid, *_label_flat_view(warp, ground, upright, bonnet), *obstacles, sightings
-        )
+        top, layers = self._compose(flat, grid, *_label_flat_view(warp, ground, upright, bonnet), *obstacles, sightings)
         footprints = [sighting.footprint for sighting in sightings if grid.holds(sighting.footprint)]
         return Drawn(top, layers, footprints, reading.camera_errors()[0, 0].item())
 

@@ -7,7 +7,9 @@ from pydantic import NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from viewsmith.bird.lift.blocks import Block, doubled
 from viewsmith.bird.lift.frames import CELL, Surface
+from viewsmith.bird.lift.retoucher import Retoucher
 from viewsmith.nn.mobilenet import CHANNELS, MobileNet
 from viewsmith.nn.stored import StoredModel, settings
 
@@ -47,22 +49,6 @@ class Reading(NamedTuple):
         return (weights * self.camera.flatten(2)).sum(dim=2) * self.camera.new_tensor(CAMERA_UNITS)
 
 
-class Block(nn.Module):
-    def __init__(self, channels: int) -> None:
-        super().__init__()
-        self.first, self.second = (
-            nn.Conv2d(channels, channels, 3, padding=1),
-            nn.Conv2d(channels, channels, 1),
-        )
-
-    def forward(self, features: Tensor) -> Tensor:
-        return features + self.second(self.first(features.relu()).relu_())
-
-
-def _doubled(features: Tensor, like: Tensor) -> Tensor:
-    return F.interpolate(features, scale_factor=2, mode="bilinear")[..., : like.shape[2], : like.shape[3]]
-
-
 class Lift(StoredModel):
     kind = "lift"
     settings_type = LiftSettings
@@ -96,6 +82,7 @@ class Lift(StoredModel):
         self.ranges = head(fine + 1, 32, 3)
         self.votes = head(middle + 1, 96, VOTES + 2)
         self.camera = head(coarse, coarse, 2 * len(CAMERA_UNITS))
+        self.retoucher = Retoucher()
 
     def forward(self, pictures: Tensor, in_frame: Tensor, angles: Tensor, hints: Tensor) -> Reading:
         """Read panoramas in [0, 1], given their masks and each cell's bearing and drop.
@@ -127,13 +114,13 @@ class Lift(StoredModel):
                 dim=1,
             )
             own = own + self.borrow[level](joined)
-            levels.append(encode(own + _doubled(self.borrow[3](features[3]), own) if level == 2 else own))
+            levels.append(encode(own + doubled(self.borrow[3](features[3]), own) if level == 2 else own))
         tokens = levels[2].flatten(2).mT
         for layer in self.attend:
             tokens = layer(tokens)
         coarse = self.decode[0](tokens.mT.unflatten(2, levels[2].shape[2:]))
-        middle = self.decode[1](levels[1] + _doubled(self.ups[0](coarse), levels[1]))
-        fine = self.decode[2](levels[0] + _doubled(self.ups[1](middle), levels[0]))
+        middle = self.decode[1](levels[1] + doubled(self.ups[0](coarse), levels[1]))
+        fine = self.decode[2](levels[0] + doubled(self.ups[1](middle), levels[0]))
 
         def with_height(maps: Tensor) -> Tensor:
             return torch.cat(
@@ -153,7 +140,7 @@ class Lift(StoredModel):
 
         ranges, votes = (
             self.ranges(with_height(fine)).float(),
-            _doubled(self.votes(with_height(middle)).float(), fine),
+            doubled(self.votes(with_height(middle)).float(), fine),
         )
         camera, camera_doubt = self.camera(coarse).float().chunk(2, dim=1)
         outside = F.avg_pool2d(mask, STRIDE) < 0.5

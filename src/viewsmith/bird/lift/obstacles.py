@@ -41,7 +41,9 @@ def lift_obstacles(
     bin_m = factor * grid.resolution_m
     cover, numbers = (ranges[kept] * (CELL / FOCAL / bin_m)) ** 2 / SPLIT, bins[kept] @ (1, columns)
     colours = colour[solid][np.nonzero(kept)[0]]
-    sums = np.stack([np.bincount(numbers, cover * values, rows * columns) for values in (*colours.T, 1)], axis=-1)
+    sums: Array = np.stack(
+        [np.bincount(numbers, cover * values, rows * columns) for values in (*colours.T, 1)], axis=-1
+    )
     sums = cv2.GaussianBlur(sums.reshape(rows, columns, 4).astype(np.float32), (0, 0), SPREAD_M / bin_m)
     size = grid.columns, grid.rows
     return cv2.resize(sums[..., 3], size) > LEAST_COVER, cv2.resize(

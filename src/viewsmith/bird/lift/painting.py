@@ -47,7 +47,7 @@ def vehicle_patch(grid: GroundGrid, sprites: Array, sighting: Sighting) -> tuple
     high = np.minimum(np.ceil(corners.max(axis=0)), (grid.columns, grid.rows)).astype(int)
     if (high <= low).any():
         return None
-    coloured = np.dstack([255 * sprite[..., :3] + sprite[..., 3:6] * sighting.colour, sprite[..., 6]]).astype(
+    coloured: Array = np.dstack([255 * sprite[..., :3] + sprite[..., 3:6] * sighting.colour, sprite[..., 6]]).astype(
         np.float32
     )
     width, length = np.clip(

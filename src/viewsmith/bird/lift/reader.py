@@ -9,7 +9,7 @@ import torch
 
 from viewsmith.bird.lift.frames import FOCAL, USUAL_HEIGHT_M, cell_angles, level_from_camera
 from viewsmith.bird.lift.network import STRIDE, Lift, Reading
-from viewsmith.files.models import ModelFile, read_model
+from viewsmith.files.models import read_model
 from viewsmith.geometry import Array, Lens, RoadCamera
 from viewsmith.geometry.lens import pixel_centres
 from viewsmith.geometry.panorama import Panorama
@@ -54,9 +54,9 @@ def leveller_for(camera: RoadCamera) -> Leveller:
 
 
 class Reader:
-    def __init__(self, file: ModelFile) -> None:
-        self.device = best_device()
-        self.network = channels_last(Lift.from_file(file).to(self.device))
+    def __init__(self, network: Lift, device: torch.device | None = None) -> None:
+        self.device = device or best_device()
+        self.network = channels_last(network.to(self.device))
 
     @torch.inference_mode()
     def read(
@@ -78,4 +78,4 @@ class Reader:
 
 @cache
 def shipped_reader() -> Reader:
-    return Reader(read_model("lift"))
+    return Reader(Lift.from_file(read_model("lift")))

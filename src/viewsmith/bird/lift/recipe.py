@@ -1,7 +1,8 @@
-"""The training of `lift`, on procedural streets."""
+"""The training of `lift`'s labeller, on procedural streets."""
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import torch
@@ -10,6 +11,8 @@ from torch import Tensor
 from torch.nn import functional as F
 from torch.optim import Optimizer
 
+from viewsmith.bird.cameras import CameraHints
+from viewsmith.bird.data import StreetTriples, TripleBatches
 from viewsmith.bird.lift.data import IGNORED, FrameBatches
 from viewsmith.bird.lift.frames import Surface
 from viewsmith.bird.lift.network import (
@@ -21,7 +24,10 @@ from viewsmith.bird.lift.network import (
     LiftSettings,
     Reading,
 )
-from viewsmith.errors import InputError
+from viewsmith.bird.lift.retouching import RetouchRecipe, Sketches
+from viewsmith.bird.pairs import PairTriples
+from viewsmith.files.models import read_model
+from viewsmith.geometry import GroundGrid
 from viewsmith.nn.stored import StoredModel, settings
 from viewsmith.scenes.streets.portraits import vehicle_from_above
 from viewsmith.training.muon import Muon
@@ -39,12 +45,20 @@ INPUTS = "pictures", "in_frame", "angles", "hints"
 class LiftPreset(Preset):
     network: LiftSettings = LiftSettings()
     learning_rate: PositiveFloat = 3e-3
-    streets: PositiveInt = 6000
+    streets: PositiveInt = 5000
+    part: Literal["labeller", "generator"] = "labeller"
+    """Which network learns. On a folder of pairs it is always the generator, which needs only pictures."""
+    pair_camera: CameraHints | None = None
+    """For a folder of pairs with no camera file."""
 
     def build(self, data: Path | None, seed: int) -> tuple[Recipe, Batches]:
-        if data:
-            raise InputError("lift learns from procedural streets alone; bridgegan-small trains on your own pairs")
-        return LiftRecipe(self), FrameBatches("train", self.streets, seed)
+        if not data and self.part == "labeller":
+            return LiftRecipe(self), FrameBatches("train", self.streets, seed)
+        model, grid = Lift.from_file(read_model("lift")), GroundGrid()
+        triples = (
+            PairTriples(data, "train", grid, self.pair_camera) if data else StreetTriples("train", grid, self.streets)
+        )
+        return RetouchRecipe(model, self.learning_rate), TripleBatches(Sketches(triples, model), seed, augment=True)
 
 
 def _laplace(error: Tensor, doubt: Tensor) -> Tensor:

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.optim import Adam, Optimizer
 
 from viewsmith.errors import InputError
-from viewsmith.nn.adversarial import AdversarialForm, judged_fake, judged_real
+from viewsmith.nn.adversarial import AdversarialForm, feature_matching, judged_fake, judged_real
 from viewsmith.nn.stored import StoredModel, settings
 from viewsmith.novel.data import ViewBatches, open_scenes
 from viewsmith.novel.gqn.discriminator import Discriminator
@@ -145,10 +145,9 @@ class GQNRecipe(Recipe):
         }  # Eq. 4
         if preset.adversary.feature_matching:  # Eq. 6
             with torch.no_grad():
-                wanted = self.discriminator.features(targets).float().mean(dim=0)
-            gap = features.float().mean(dim=0) - wanted
-            gap = gap + (self.mean_over_ranks(gap) - gap).detach()
-            adversarial["feature_matching"] = preset.adversary.feature_matching * gap.square().sum()
+                wanted = self.discriminator.features(targets)
+            gap = feature_matching(features, wanted, self.mean_over_ranks)
+            adversarial["feature_matching"] = preset.adversary.feature_matching * gap
         # The encoder goes first, as its gradient has to pass through the decoder before that changes.
         yield Update("encoder", elbo | sketching, figures, keep_graph=True)  # Eq. 9
         yield Update("decoder", elbo | adversarial)  # Eq. 7, 9

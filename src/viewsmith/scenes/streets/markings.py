@@ -150,7 +150,7 @@ class GroundMap:
             if opposed == next_opposed:
                 self._line(between, width, self.white, dash if rng.random() < 0.9 else None)
             else:
-                for offset in pick(rng, [[0], [0], [-width, width]]):
+                for offset in pick(rng, [[0.0], [0.0], [-width, width]]):
                     self._line(between + offset, width, centre_colour, pick(rng, [dash, None]))
         for side in road.sides:
             if road.setting in ("motorway", "country") or rng.random() < 0.35:
@@ -192,7 +192,7 @@ class GroundMap:
                     [side.kerb + side.sign * 2 * (1 - np.cos(arc)), edge + away * 2 * (1 - np.sin(arc))], 1
                 )
                 self._polygon([(side.kerb, edge), *fillet], self.asphalt)
-            for dash in np.arange(2, 20, 4):
+            for dash in range(2, 20, 4):
                 self._box(
                     (side.outwards(dash), side.outwards(dash + 2)),
                     np.array([-0.07, 0.07]) + (start + end) / 2,

@@ -72,7 +72,11 @@ def street_lighting(rng: Rng, weather: Weather) -> Lighting:
         horizon = random_colour(rng, (0.5, 0.7), (0, 0.1), (0.7, 1))
         zenith = horizon * rng.uniform(0.75, 1.05)
     return Lighting(
-        *map(vector, (sun * SUN_DISTANCE, direct, ambient, horizon, zenith)),  # type: ignore[arg-type]
+        position=vector(sun * SUN_DISTANCE),
+        colour=vector(direct),
+        ambient=vector(ambient),
+        horizon=vector(horizon),
+        zenith=vector(zenith),
         clouds=max(rng.uniform(-0.2, 0.7), 0.0),
         cloud_pattern=Pattern.BLOTCHES.pick(rng),
         visibility=rng.uniform(300, 2500),

@@ -1,0 +1,48 @@
+"""The generator of `lift`: it corrects a sketched top view wherever the camera did not see the ground."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from viewsmith.bird.lift.blocks import Block, doubled
+from viewsmith.bird.result import Layer
+
+RESOLUTION_M = 0.1
+"""The scale at which it was trained."""
+WIDTH, PATCH = 24, 4
+
+
+class Retoucher(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.stem = nn.Conv2d(6 + len(Layer) - 1, WIDTH, PATCH, PATCH)
+        self.downs = nn.ModuleList(nn.Conv2d(width, 2 * width, 3, 2, 1) for width in (WIDTH, 2 * WIDTH))
+        self.bottom = nn.Sequential(*(Block(4 * WIDTH, dilation) for dilation in (1, 2, 4)))
+        self.ups = nn.ModuleList(nn.Conv2d(2 * width, width, 1) for width in (2 * WIDTH, WIDTH))
+        self.decode = nn.ModuleList(Block(width) for width in (2 * WIDTH, WIDTH))
+        self.head = nn.Conv2d(WIDTH, 4, 1)
+        # It starts by changing nothing.
+        for weight in self.head.parameters():
+            nn.init.zeros_(weight)
+
+    def forward(self, sketch: Tensor, flat: Tensor, layers: Tensor) -> Tensor:
+        """Pictures are RGB in [0, 1]; `layers` has one channel of Layer numbers."""
+        return apply_correction(sketch, self.correction(sketch, flat, layers), layers)
+
+    def correction(self, sketch: Tensor, flat: Tensor, layers: Tensor) -> Tensor:
+        """Return a colour to add and a gain, at a quarter of the size. Being smooth, they keep the sketch sharp."""
+        masks = [(layers == layer).float() for layer in list(Layer)[1:]]
+        inputs = torch.cat([4 * sketch - 2, 4 * (flat - sketch), *masks], dim=1)
+        inputs = F.pad(inputs, (0, -inputs.shape[3] % PATCH, 0, -inputs.shape[2] % PATCH))
+        levels = [self.stem(inputs.contiguous(memory_format=torch.channels_last))]
+        for down in self.downs:
+            levels.append(down(levels[-1].relu()))
+        features = self.bottom(levels.pop())
+        for up, decode in zip(self.ups, self.decode, strict=True):
+            features = decode(doubled(up(features), levels[-1]) + levels.pop())
+        return self.head(features).float() / 4
+
+
+def apply_correction(sketch: Tensor, correction: Tensor, layers: Tensor) -> Tensor:
+    colour, gain = F.interpolate(correction, sketch.shape[2:], mode="bilinear").split(3, dim=1)
+    return sketch + (colour + gain * (sketch - 0.5)) * (layers > Layer.SEEN_GROUND)

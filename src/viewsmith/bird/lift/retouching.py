@@ -1,0 +1,91 @@
+"""The training of `lift`'s generator, on pictures alone, with the network that labels held fixed."""
+
+import copy
+from collections.abc import Iterator
+from functools import cached_property
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+from torch.optim import Adam, Optimizer
+
+from viewsmith.bird.data import Triples
+from viewsmith.bird.lift.inference import Lifter
+from viewsmith.bird.lift.network import Lift
+from viewsmith.bird.lift.reader import Reader
+from viewsmith.nn.adversarial import feature_matching, judged_fake, judged_real, patch_discriminator
+from viewsmith.nn.metrics import ssim
+from viewsmith.nn.stored import StoredModel
+from viewsmith.scenes.pool import Sample
+from viewsmith.training.muon import Muon
+from viewsmith.training.recipe import Batch, Progress, Recipe, Update
+
+MOST_KEPT = 2000
+WEIGHTS = {"pixel": 10, "squared": 30, "structure": 2, "adversarial": 0.01, "feature_matching": 0.002}
+
+
+class Sketches:
+    """Triples with `lift`'s own sketch and layers in place of the frontal view."""
+
+    def __init__(self, triples: Triples, model: Lift) -> None:
+        self.triples, self.model, self._kept = triples, model, dict[int, Sample]()
+
+    @cached_property
+    def _lifter(self) -> Lifter:
+        # Copied at first use, when the run's weights are loaded; on the CPU, so that workers can have it.
+        return Lifter(Reader(copy.deepcopy(self.model).eval(), torch.device("cpu")))
+
+    def __len__(self) -> int:
+        return len(self.triples)
+
+    def __getitem__(self, number: int) -> Sample:
+        if (sample := self._kept.get(number)) is None:
+            triple = self.triples[number]
+            drawn = self._lifter.sketch(*self.triples.front(number), triple["homography"])
+            sample = {name: triple[name] for name in ("homography", "bird", "in_view")}
+            sample |= {"sketch": drawn.picture, "layers": drawn.layers}
+            if len(self._kept) < MOST_KEPT:
+                self._kept[number] = sample
+        return sample
+
+
+def _retouched(model: Lift, batch: Batch) -> Tensor:
+    return model.retoucher(batch["sketch"], batch["homography"], (batch["layers"] * 255).round())
+
+
+class RetouchRecipe(Recipe):
+    model: Lift
+    headline = "pixel", "structure", "discriminator"
+
+    def __init__(self, model: Lift, learning_rate: float) -> None:
+        super().__init__()
+        self.model, self.learning_rate, self.discriminator = model, learning_rate, patch_discriminator(8, 3)
+
+    def optimisers(self) -> dict[str, Optimizer]:
+        judge = Adam(self.discriminator.parameters(), self.learning_rate / 3, betas=(0.5, 0.999))
+        return {"discriminator": judge, "generator": Muon(self.model.retoucher.parameters(), self.learning_rate, 0.05)}
+
+    def rate_factor(self, progress: Progress) -> float:
+        return progress.warm_decay()
+
+    def updates(self, batch: Batch, progress: Progress) -> Iterator[Update]:
+        fake, real = _retouched(self.model, batch), batch["bird"]
+        # The discriminator and SSIM take two pictures a step; more would cost as much as the generator.
+        few_fake, few_real = fake[:2], real[:2]
+        true_scores, fake_scores = self.discriminator(torch.cat([few_real, few_fake.detach()]) * 2 - 1).chunk(2)
+        judgement = judged_real(true_scores, "least-squares") + judged_fake(fake_scores, "least-squares")
+        yield Update("discriminator", {"discriminator": judgement})
+
+        true_features, features = self.discriminator[:-1](torch.cat([few_real, few_fake]) * 2 - 1).chunk(2)
+        losses = {
+            "pixel": F.l1_loss(fake, real),
+            "squared": F.mse_loss(fake, real),
+            "structure": 1 - ssim(few_fake.mean(dim=1, keepdim=True), few_real.mean(dim=1, keepdim=True)).mean(),
+            "adversarial": judged_real(self.discriminator[-1](features), "least-squares"),
+            "feature_matching": feature_matching(features, true_features, self.mean_over_ranks),
+        }
+        yield Update("generator", {name: WEIGHTS[name] * loss for name, loss in losses.items()})
+
+    def preview(self, model: StoredModel, batch: Batch) -> list[Tensor]:
+        assert isinstance(model, Lift)
+        return [batch["homography"], batch["bird"], batch["sketch"], _retouched(model, batch)]
