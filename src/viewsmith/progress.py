@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from typing import TypeVar
 
@@ -12,7 +12,8 @@ LOG_EVERY_S = 30
 
 
 def note(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    with suppress(BrokenPipeError):  # the work goes on when nobody reads its notes
+        print(message, file=sys.stderr, flush=True)
 
 
 @contextmanager

@@ -73,7 +73,7 @@ def test_without_the_frontal_domain_its_terms_are_gone(losses):
 
 
 def test_side_terms_count_for_their_share_of_the_batch(losses):
-    assert losses(side_every=8)["pixel"] == pytest.approx(10 * (0.81 + (1.24 + 0.48 + 1.28) / 2))
+    assert losses(side_every=8, batch_size=2)["pixel"] == pytest.approx(10 * (0.81 + (1.24 + 0.48 + 1.28) / 2))
 
 
 def test_the_layer_loss_teaches_vehicles_only_where_some_are_marked():

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from viewsmith import CameraHints
 from viewsmith.files.pictures import read_picture, write_picture
 from viewsmith.files.video import VideoReader, VideoWriter
 from viewsmith.geometry import Lens, Mount, RoadCamera
@@ -75,6 +76,13 @@ def test_a_calibration_undistorts_and_is_rescaled(command, tmp_path):
     assert_line_runs_straight(read_picture(tmp_path / "top.png"))
 
 
+def test_an_angle_that_a_camera_file_leaves_out_is_not_given(tmp_path):
+    lens = "lens: {width: 320, height: 180, fx: 300, fy: 300, cx: 160, cy: 90}"
+    (tmp_path / "camera.yaml").write_text(f"format_version: 1\n{lens}\nmount: {{height_m: 1.3, roll_deg: 0}}\n")
+    origins = CameraHints(tmp_path / "camera.yaml").camera_for(320, 180).origins
+    assert [name for name, origin in origins.items() if origin == "given"] == ["focal_px", "height_m", "roll_deg"]
+
+
 def test_side_by_side_has_the_source_then_the_top_view(command, picture, tmp_path):
     command("bird", picture, "-o", tmp_path / "both.png", *FLAT, "--side-by-side")
     both = read_picture(tmp_path / "both.png")
@@ -83,12 +91,13 @@ def test_side_by_side_has_the_source_then_the_top_view(command, picture, tmp_pat
     assert (both[160, 568:580] == 255).all()  # the mark at 20 m
 
 
-def test_a_folder_keeps_like_stems_apart_and_names_a_damaged_picture(command, tmp_path):
-    for name in "a.png", "a.JPG", "a.layers.jpg", "b.jpg", "c.png":
+@pytest.mark.parametrize("more", [[], ["--sequence"]])
+def test_a_folder_keeps_like_stems_apart_and_names_a_damaged_picture(command, tmp_path, more):
+    for name in "a.png", "a.JPG", "a.layers.jpg", "0.jpg", "c.png":
         write_picture(tmp_path / "in" / name, road())
-    (tmp_path / "in/b.jpg").write_bytes((tmp_path / "in/b.jpg").read_bytes()[:900])
-    result = command("bird", tmp_path / "in", "-o", tmp_path / "out", *FLAT, "--layers")
-    assert (result.status, "b.jpg is damaged" in result.err) == (1, True)
+    (tmp_path / "in/0.jpg").write_bytes((tmp_path / "in/0.jpg").read_bytes()[:900])
+    result = command("bird", tmp_path / "in", "-o", tmp_path / "out", *FLAT, "--layers", *more)
+    assert (result.status, "0.jpg is damaged" in result.err) == (1, True)
     assert sorted(path.stem for path in tmp_path.glob("out/*.json")) == ["a.JPG", "a.layers", "a.png", "c"]
 
 
@@ -106,8 +115,10 @@ def test_a_video_keeps_its_frames_and_their_times(command, clip, tmp_path, model
 
 
 def test_a_cut_off_video_keeps_what_was_decoded(command, clip, tmp_path):
+    command("bird", clip, "-o", tmp_path / "top.mp4", *FLAT, "--layers")
     clip.write_bytes(clip.read_bytes()[:-10])
-    result = command("bird", clip, "-o", tmp_path / "top.mp4", *FLAT)
+    result = command("bird", clip, "-o", tmp_path / "top.mp4", *FLAT, "--layers")
+    assert len(list(tmp_path.glob("top.layers/*"))) == 4
     assert (result.status, "after 4 frames" in result.err, "4 frames" in result.out) == (1, True, True)
 
 
@@ -140,7 +151,8 @@ def test_bad_files_and_names(refused, picture, clip, tmp_path):
     refused("does not exist", "bird", tmp_path / "no.png", "-o", tmp_path / "top.png", *FLAT)
     refused("is no video", "bird", tmp_path / "empty.mp4", "-o", tmp_path / "top.mp4", *FLAT)
     refused("must end in", "bird", clip, "-o", tmp_path / "top.png", *FLAT)
-    refused("millimetres", "bird", picture, "-o", tmp_path / "top.png", "--model", "flat", "--focal", 4)
+    refused("millimetres", "bird", picture, "-o", tmp_path / "top.png", "--model", "flat", "--focal", 35)
+    refused("is an input", "bird", picture, "-o", tmp_path / "new" / ".." / picture.name, *FLAT)
     for source in picture, clip, tmp_path:
         refused("is an input", "bird", source, "-o", source, *FLAT)
     refused("is an input", "bird", picture, "-o", tmp_path / "top.png", "--camera", tmp_path / "top.json", "--layers")

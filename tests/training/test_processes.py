@@ -3,45 +3,25 @@
 import os
 import signal
 import socket
-import subprocess
 import sys
 import time
 
 import numpy as np
 import pytest
+from command_process import CommandProcess, killed_in_the_third_save, without_noise
 
 from viewsmith.files.tensors import read_tensors
 
-# Each rank draws noise of its own, so runs are compared over ranks without any.
-WITHOUT_NOISE = "import torch; torch.randn = torch.zeros; torch.randn_like = torch.zeros_like; "
-MAIN = "from viewsmith.cli.main import main; main()"
-# Dies half way through writing the third checkpoint.
-KILLED_IN_A_SAVE = """import os, signal
-calls = iter(range(99))
-def fsync(file):
-    if next(calls) == 6:
-        os.ftruncate(file, 1000)
-        os.kill(os.getpid(), signal.SIGKILL)
-os.fsync = fsync
-"""
+
+def start(arguments, folder, prepare=None, **environment):
+    return CommandProcess("train", "-o", folder, "--checkpoint-every", 2, *arguments, prepare=prepare, **environment)
 
 
-def start(arguments, folder, prelude="", **environment):
-    line = [sys.executable, "-c", prelude + MAIN, "train", "-o", folder, "--checkpoint-every", 2, *arguments]
-    environment = os.environ | {"OMP_NUM_THREADS": "1"} | environment
-    return subprocess.Popen(list(map(str, line)), env=environment, stderr=subprocess.PIPE, text=True)
-
-
-def finish(process, status=0):
-    _, errors = process.communicate(timeout=200)
-    assert process.returncode == status, errors
-    return errors
-
-
-def wait_for_checkpoint(process, folder, step):
+def signal_after_step(running, folder, step, number):
     while not any(path.name >= f"checkpoint-{step:09}" for path in folder.glob("checkpoint-*")):
-        assert process.poll() is None, process.stderr.read()
+        assert running.process.is_alive(), running.finish()
         time.sleep(0.002)
+    os.kill(running.process.pid, number)
 
 
 def state(folder):
@@ -52,17 +32,16 @@ def state(folder):
 def test_a_killed_or_stopped_run_ends_bit_for_bit_the_same(tmp_path, tiny, name, number):
     arguments, hurt = ["--steps", 40, *tiny[name]], tmp_path / "hurt"
     whole = start(arguments, tmp_path / "whole")
-    finish(start(arguments, hurt, KILLED_IN_A_SAVE), -signal.SIGKILL)
+    start(arguments, hurt, killed_in_the_third_save).finish(-signal.SIGKILL)
     assert list(hurt.glob(".partial*"))
 
-    process = start(arguments, hurt)
-    wait_for_checkpoint(process, hurt, 8)
-    process.send_signal(number)
-    stopped_at = int(finish(process, 130).split("Stopped after step ")[1].split(";")[0])
-    assert (hurt / f"checkpoint-{stopped_at:09}.safetensors").exists()
+    signal_after_step(running := start(arguments, hurt), hurt, 8, signal.SIGKILL)
+    running.finish(-signal.SIGKILL)
 
-    assert f"after step {stopped_at}" in finish(start(arguments, hurt))
-    finish(whole)
+    signal_after_step(running := start(arguments, hurt), hurt, 20, number)
+    stopped_at = int(running.finish(130).split("Stopped after step ")[1].split(";")[0])
+    assert f"after step {stopped_at}" in start(arguments, hurt).finish()
+    whole.finish()
     wanted, got = state(tmp_path / "whole"), state(hurt)
     assert wanted.keys() == got.keys()
     assert all(np.array_equal(wanted[key], got[key]) for key in wanted)
@@ -73,8 +52,8 @@ def two_ranks(arguments, folder):
         port = str(probe.getsockname()[1])
     shared = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": port, "WORLD_SIZE": "2", "LOCAL_WORLD_SIZE": "2"}
     shared |= {"TORCHELASTIC_RUN_ID": "test", "GROUP_RANK": "0", "GLOO_SOCKET_IFNAME": "lo"}
-    for process in [start(arguments, folder, WITHOUT_NOISE, RANK=rank, LOCAL_RANK=rank, **shared) for rank in "01"]:
-        finish(process)
+    for process in [start(arguments, folder, without_noise, RANK=rank, LOCAL_RANK=rank, **shared) for rank in "01"]:
+        process.finish()
 
 
 def assert_same_gradients(first, second):
@@ -89,10 +68,7 @@ def assert_same_gradients(first, second):
 
 @pytest.fixture
 def one_rank(command, monkeypatch):
-    import torch
-
-    monkeypatch.setattr(torch, "randn", torch.zeros)
-    monkeypatch.setattr(torch, "randn_like", torch.zeros_like)
+    without_noise(monkeypatch.setattr)
     return lambda arguments, folder: command("train", "-o", folder, *arguments)
 
 

@@ -32,7 +32,7 @@ def same_weights(first, second, within=0):
 def test_every_preset_takes_two_steps(command, tmp_path, pairs, rooms, name):
     more = ["--set", "batch_size=1"]
     if name.startswith("bridgegan"):
-        more = ["--data", pairs, *more, *SMALL_GRID]
+        more = ["--data", pairs, *more, *SMALL_GRID, "discriminator_width=4"]
     elif name != "lift":
         more = ["--data", rooms, *more, "most_views=1", *([] if name.endswith("small") else ["network.steps=2"])]
     assert command("train", name, "-o", tmp_path, "--steps", 2, *more).status == 0
@@ -92,7 +92,7 @@ def test_a_full_disk_leaves_the_last_checkpoint(command, tmp_path, tiny, monkeyp
     train, syncs = ("train", *tiny["gqn"], "--steps", 4, "--checkpoint-every", 2, "-o", tmp_path), iter(range(99))
 
     def fill_up(_):
-        if next(syncs) >= 4:  # the settings, a model and a checkpoint, and a second model
+        if next(syncs) >= 3:  # after the settings, a checkpoint and a model
             raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patch:
@@ -137,6 +137,21 @@ def test_a_non_finite_loss_never_reaches_the_weights(command, tmp_path, tiny, mo
     result = command("train", *tiny["gqn"], "-o", tmp_path, "--steps", 50, "--checkpoint-every", 10)
     assert (result.status, "diverged" in result.err) == (2, True)
     assert all(np.isfinite(weights).all() for weights in read_model(tmp_path).weights.values())
+
+
+def test_a_short_run_that_diverges_says_so_and_leaves_no_model(command, tmp_path, tiny):
+    result = command("train", *tiny["gqn"], "learning_rate=1.0e+12", "-o", tmp_path, "--steps", 2)
+    assert (result.status, "diverged" in result.err, list(tmp_path.glob("*.safetensors"))) == (2, True, [])
+
+
+def test_a_finished_model_is_written_again_but_never_trained_over(command, refused, tmp_path, tiny):
+    train, model = ("train", *tiny["bridgegan"], "-o", tmp_path, "--steps", 1), tmp_path / "model.safetensors"
+    command(*train)
+    model.unlink()
+    assert (command(*train).status, model.exists()) == (0, True)
+    refused("pair_camera was None, now set", *train, "--pitch", 20)
+    next(tmp_path.glob("checkpoint-*")).unlink()
+    refused("no checkpoint", *train)
 
 
 def test_a_collapse_is_reported(tmp_path, capsys):

@@ -11,6 +11,8 @@ from viewsmith.geometry import Lens, LensModel, Mount, RoadCamera
 
 Origin = Literal["given", "estimated", "assumed"]
 ASSUMED_FOV_DEG, ASSUMED_MOUNT = 70.0, Mount(height_m=1.4)
+SHORTEST_TYPED_FOCAL = 0.18
+"""As a share of the picture's width."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,12 @@ class CameraHints:
         )
 
     def _mount_values(self) -> dict[str, float]:
-        stored = asdict(self.calibration.mount) if self.calibration and self.calibration.mount else {}
+        file = self.calibration
+        stored = (
+            {name: value for name, value in asdict(file.mount).items() if name not in file.unstated}
+            if file and file.mount
+            else {}
+        )
         return stored | {
             name: float(value) for name in asdict(ASSUMED_MOUNT) if (value := getattr(self, name)) is not None
         }
@@ -87,6 +94,10 @@ class CameraHints:
         stored = self.calibration.lens_for(width, height) if self.calibration else None
         model = stored.model if stored else self.lens_model or "pinhole"
         focal = self.focal_px if self.fov_deg is None else Lens.from_fov(width, height, self.fov_deg, model).fx
+        if self.focal_px and model != "fisheye" and 0 < self.focal_px < SHORTEST_TYPED_FOCAL * width:
+            raise InputError(
+                f"--focal is in pixels, not millimetres: {self.focal_px:g} is over 140° wide; if so, use --fov"
+            )
         if stored:
             return stored if focal is None else replace(stored, fx=focal, fy=focal * stored.fy / stored.fx)
         focal = exif_focal_px if focal is None else focal

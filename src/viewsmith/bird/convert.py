@@ -139,20 +139,14 @@ class Converter:
                 if log:
                     write_indexed(staging / layers.name / f"{count:06}.png", view.layers, LAYER_COLOURS)
                     now = view.to_json()
-                    print(
-                        json.dumps(
-                            {
-                                "frame": count,
-                                "time_s": round(float(time_s), 6),
-                                "camera": now["camera"],
-                                "vehicles": now["vehicles"],
-                            }
-                        ),
-                        file=log,
-                    )
+                    line = {"frame": count, "time_s": round(float(time_s), 6)}
+                    print(json.dumps(line | {key: now[key] for key in ("camera", "vehicles")}), file=log)
                     if not count:
                         write_bytes(staging / facts.name, json.dumps(now, indent=1).encode())
                 count += 1
+        for stale in layers.glob("[0-9]" * 6 + ".png") if self.layers else ():
+            if int(stale.stem) >= count:  # from a longer video that had this name
+                stale.unlink()
         print(f"{out}: {count} frames, {count / (time.perf_counter() - started):.0f} a second")
         return [reader.cut_off] if reader.cut_off else []
 

@@ -18,8 +18,10 @@ PITCH_GAIN, PITCH_RETURN = 0.3, 0.04
 PITCH_STEP_DEG = 0.05
 """Tracked pitch moves in steps, so that the warp for each can be kept."""
 MOST_NOD_DEG = 2.0
+KEPT_CELLS = 4_000_000
+"""The warps that a stream keeps have at most this many grid cells together."""
 
-_warp = lru_cache(maxsize=32)(GroundWarp)
+_last_warp = lru_cache(maxsize=1)(GroundWarp)
 
 
 class Stream:
@@ -28,7 +30,8 @@ class Stream:
     def __init__(self, model: TopViewModel, camera: KnownCamera, grid: GroundGrid) -> None:
         self.model, self.camera, self.grid = model.following(), camera, grid
         self._nod_deg = self._applied_deg = 0.0
-        _warp(camera.camera, grid)  # a grid out of sight is refused now
+        self._warp = lru_cache(max(KEPT_CELLS // (grid.rows * grid.columns), 1))(_last_warp)
+        self._warp(camera.camera, grid)  # a grid out of sight is refused now
 
     def __call__(self, frame: Any) -> TopView:
         return self.draw([as_picture(frame)])[0]
@@ -40,7 +43,7 @@ class Stream:
         if abs(self._nod_deg - self._applied_deg) > PITCH_STEP_DEG:
             self._applied_deg = round(self._nod_deg / PITCH_STEP_DEG) * PITCH_STEP_DEG
         now = self.camera.with_mount(pitch_deg=mount.pitch_deg + self._applied_deg)
-        drawn = self.model.draw(frames, _warp(now.camera, self.grid))
+        drawn = self.model.draw(frames, self._warp(now.camera, self.grid))
         if self.camera.origins["pitch_deg"] == "estimated":
             nod = self._nod_deg * (1 - PITCH_RETURN) + PITCH_GAIN * drawn[-1].nod_deg
             self._nod_deg = min(max(nod, -MOST_NOD_DEG), MOST_NOD_DEG)

@@ -33,10 +33,13 @@ def sample_frames(source: Path, count: int = FRAMES) -> FrameSample:
 
 def _from_pictures(folder: Path, paths: Sequence[Path], count: int) -> FrameSample:
     frames, focal = [], None
-    for path in paths[:: max(len(paths) // count, 1)][:count]:
+    spread = paths[:: max(len(paths) // count, 1)]
+    for path in dict.fromkeys([*spread, *paths]):
         with suppress(InputError):  # a damaged picture is named when its own turn comes
             focal = exif_focal_px(path)
             frames.append(read_picture(path))
+        if len(frames) == count:
+            break
     if not frames:
         raise InputError(f"{folder} holds no pictures that can be read")
     return FrameSample([frame for frame in frames if frame.shape == frames[0].shape], focal)

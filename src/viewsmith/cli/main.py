@@ -30,7 +30,7 @@ EXAMPLES = """Examples:
   viewsmith train bridgegan-small -o runs/first --minutes 10
 
 viewsmith COMMAND --help lists a command's options."""
-USER_MISTAKE, INTERRUPTED = 2, 130
+USER_MISTAKE, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 
@@ -48,7 +48,7 @@ def run(arguments: list[str]) -> int:
     try:
         return _dispatch(arguments[0], arguments[1:]) or 0
     except BrokenPipeError:
-        return 0
+        return CLOSED_PIPE
     except (InputError, OSError) as error:
         print("viewsmith:", *str(error).splitlines(), file=sys.stderr)
         return USER_MISTAKE

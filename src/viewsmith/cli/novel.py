@@ -45,12 +45,15 @@ def run(
     if min(samples, scene) < 0 or any(count is not None and count < 1 for count in (orbit, views, width)):
         raise InputError("--orbit, --views and --width must be at least 1, and --samples and --scene at least 0")
     check_picture_size(width or 1, width or 1)
+    frames = orbit or ORBIT_FRAMES
+    if not at and (output / f"{frames:04}.png").exists():
+        raise InputError(f"{output} holds a longer orbit, whose frames would mix with these; choose another folder")
     encoded = Scene(model)
     loaded = load_views(encoded, capture, scene, views)
     named = (
         read_poses(at, loaded)
         if at
-        else [(f"{index:04}.png", camera) for index, camera in enumerate(encoded.orbit(orbit or ORBIT_FRAMES, width))]
+        else [(f"{index:04}.png", camera) for index, camera in enumerate(encoded.orbit(frames, width))]
     )
     write_views(encoded, named, output, [view.path for view in loaded.views], samples)
     print(f"{output}: {len(named)} views")

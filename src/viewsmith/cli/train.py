@@ -7,14 +7,14 @@ from typing import Annotated
 import tyro
 
 from viewsmith.cli.options import CameraOptions
-from viewsmith.cli.parsing import Output
+from viewsmith.errors import InputError
 
 
 def run(
     preset: str,
     /,
-    output: Output,
     camera: CameraOptions,
+    output: Annotated[Path | None, tyro.conf.arg(aliases=["-o"])] = None,
     data: Path | None = None,
     steps: int | None = None,
     minutes: float | None = None,
@@ -52,4 +52,6 @@ def run(
     if show_settings:
         print(*(f"{name}={json.dumps(value)}" for name, value in flat_settings(settings).items()), sep="\n")
         return
+    if output is None:
+        raise InputError("name the run's folder with -o")
     print(train(Run(preset, settings, output, data, steps, minutes, seed, start_from, checkpoint_every)))

@@ -42,10 +42,16 @@ def filling(folder: Path) -> Iterator[Path]:
     home = next(parent for parent in (folder.absolute(), *folder.absolute().parents) if parent.is_dir())
     with TemporaryDirectory(prefix=".partial-", dir=home) as staging:
         yield Path(staging)
-        for path in [path for path in Path(staging).rglob("*") if path.is_file()]:
-            target = folder / path.relative_to(staging)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            path.replace(target)
+        _merge(Path(staging), folder)
+
+
+def _merge(source: Path, target: Path) -> None:
+    target.mkdir(parents=True, exist_ok=True)
+    for path in list(source.iterdir()):
+        if path.is_dir() and (target / path.name).is_dir():
+            _merge(path, target / path.name)
+        else:
+            path.replace(target / path.name)
 
 
 def spare_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
@@ -57,5 +63,5 @@ def spare_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
 
     taken = {identity(path) for path in inputs if path.exists()}
     for path in outputs:
-        if path.exists() and identity(path) in taken:
+        if path.resolve().exists() and identity(path.resolve()) in taken:
             raise InputError(f"{path} is an input and would be overwritten; choose another output")

@@ -11,6 +11,7 @@ import numpy as np
 from viewsmith.errors import InputError
 from viewsmith.files.tensors import read_tensors, write_tensors
 from viewsmith.geometry import Array
+from viewsmith.progress import note
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parent.parent / "weights"
@@ -39,6 +40,8 @@ def unknown_name(what: str, name: str, known: Iterable[str]) -> InputError:
 def locate_model(name: str | Path, also: Iterable[str] = ()) -> Path:
     """Find a shipped model by its name, a model file, or the model in a run's folder."""
     if str(name) in shipped_names():
+        if Path(name).exists():
+            note(f"{name} is the shipped model; write ./{name} for your own")
         return SHIPPED / f"{name}.safetensors"
     path = Path(name) / "model.safetensors" if Path(name).is_dir() else Path(name)
     if not path.is_file():

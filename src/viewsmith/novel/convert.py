@@ -27,6 +27,8 @@ def load_views(scene: Scene, source: Path, number: int = 0, limit: int | None = 
     """Add the first `limit` views of a capture, or of the scene with this number in DeepMind's records."""
     if source.exists() and holds_records(source):
         capture, pictures = _recorded(source, number)
+    elif number:
+        raise InputError(f"--scene chooses among records, but {source} is one capture")
     else:
         capture = read_capture(source)
         pictures = (view.read() for view in capture.views)

@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from viewsmith.errors import InputError
-from viewsmith.files.atomic import write_bytes
+from viewsmith.files.atomic import filling, write_bytes
 from viewsmith.files.calibrations import write_camera_file
 from viewsmith.files.captures import write_transforms
 from viewsmith.files.pictures import write_indexed, write_picture
@@ -30,15 +30,19 @@ CHUNK = 16
 
 def export_streets(folder: Path, counts: dict[Split, int], camera: RoadCamera, grid: GroundGrid, seed: int = 0) -> None:
     _check(folder, counts, seed)
-    write_camera_file(folder / "camera.yaml", camera.lens, camera.mount, TopViewPlacement.of_grid(grid))
-    _write_all(partial(_write_street, folder, camera, grid, seed), counts)
+    if not camera.ground_to_picture(grid.centres())[1].any():
+        raise InputError("that camera sees none of the grid")
+    with filling(folder) as staging:
+        write_camera_file(staging / "camera.yaml", camera.lens, camera.mount, TopViewPlacement.of_grid(grid))
+        _write_all(partial(_write_street, staging, camera, grid, seed), counts)
 
 
 def export_rooms(
     folder: Path, counts: dict[Split, int], kind: RoomKind, views: int = 10, size: int = 64, seed: int = 0
 ) -> None:
     _check(folder, counts, seed)
-    _write_all(partial(_write_room, folder, kind, views, size, seed), counts)
+    with filling(folder) as staging:
+        _write_all(partial(_write_room, staging, kind, views, size, seed), counts)
 
 
 def _check(folder: Path, counts: dict[Split, int], seed: int) -> None:

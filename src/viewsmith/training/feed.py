@@ -2,30 +2,48 @@
 
 import itertools
 import os
-from collections.abc import Iterator
+import signal
+from collections.abc import Generator
 
 import torch
 from torch.utils.data import DataLoader, Dataset
 
+from viewsmith.errors import InputError
 from viewsmith.training.recipe import Batch, Batches
 
 MOST_WORKERS = 12
 
 
-class Feed(Dataset[Batch]):
+class Feed(Dataset[Batch | InputError]):
     def __init__(self, batches: Batches, batch_size: int, rank: int, ranks: int) -> None:
         self.batches, self.batch_size, self.rank, self.share = batches, batch_size, rank, batch_size // ranks
 
-    def __getitem__(self, step: int) -> Batch:
+    def __getitem__(self, step: int) -> Batch | InputError:
         first = step * self.batch_size + self.rank * self.share
-        return self.batches.batch(step, range(first, first + self.share))
+        try:
+            return self.batches.batch(step, range(first, first + self.share))
+        except InputError as error:
+            return error  # raised in a worker, it would come back wrapped in a traceback
 
-    def from_step(self, step: int, device: torch.device) -> Iterator[Batch]:
+    def from_step(self, step: int, device: torch.device) -> Generator[Batch, None, None]:
         # On a CPU, workers would only take the cores from the network.
         ranks_here = int(os.environ.get("LOCAL_WORLD_SIZE", "1"))
         workers = 0 if device.type == "cpu" else min(max((os.cpu_count() or 1) // ranks_here - 1, 1), MOST_WORKERS)
         loader = DataLoader(
-            self, batch_size=None, sampler=itertools.count(step), num_workers=workers, pin_memory=workers > 0
+            self,
+            batch_size=None,
+            sampler=itertools.count(step),
+            num_workers=workers,
+            pin_memory=workers > 0,
+            worker_init_fn=_outlive_stop_requests,
         )
         for batch in loader:
+            if isinstance(batch, InputError):
+                raise batch
             yield {name: tensor.to(device, non_blocking=True) for name, tensor in batch.items()}
+
+
+def _outlive_stop_requests(_: int) -> None:
+    """A scheduler signals every process of a job, and a dead worker would keep the run from saving."""
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, signal.SIG_IGN)

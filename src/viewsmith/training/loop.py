@@ -6,7 +6,7 @@ import signal
 import threading
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 from itertools import islice
 from pathlib import Path
 
@@ -40,7 +40,7 @@ def train(run: Run) -> Path:
         with run.claimed() if fabric.is_global_zero else nullcontext(), _stop_requests() as stop:
             fabric.barrier()
             trainer.fit(stop)
-    return run.folder / "model.safetensors"
+    return run.model_path
 
 
 class Trainer:
@@ -60,42 +60,52 @@ class Trainer:
 
     def fit(self, stop: threading.Event) -> None:
         run, state, fabric = self.run, self.state, self.fabric
-        if state.resume(run.folder) and fabric.is_global_zero:
-            note(f"Resuming {run.folder} after step {state.step}")
+        self._resume()
         log = LossLog(run.folder / "losses.jsonl" if fabric.is_global_zero else None, state.step)
-        feed = Feed(self.batches, run.preset.batch_size, fabric.global_rank, fabric.world_size).from_step(
-            state.step, fabric.device
-        )
+        feed = Feed(self.batches, run.preset.batch_size, fabric.global_rank, fabric.world_size)
         saved_at, bad_steps, status = state.seconds, 0, ""
         started = time.monotonic() - state.seconds
-        with progress_bar(run.name) as show:
+        with progress_bar(run.name) as show, closing(feed.from_step(state.step, fabric.device)) as batches:
             while (fraction := run.fraction(state.step, state.seconds)) < 1:
-                bad_steps = 0 if self.step(next(feed), Progress(state.step, fraction), log) else bad_steps + 1
-                if bad_steps >= min(MOST_BAD_STEPS, run.steps or MOST_BAD_STEPS):
-                    raise InputError(
-                        f"training diverged at step {state.step}: the losses are not finite; try a lower learning rate"
-                    )
+                bad_steps = 0 if self.step(next(batches), Progress(state.step, fraction), log) else bad_steps + 1
                 state.step += 1
+                if bad_steps == 1 and fabric.is_global_zero:
+                    note(f"Step {state.step} was skipped: its gradients are not finite")
+                if bad_steps >= MOST_BAD_STEPS:
+                    raise self._diverged()
                 # Every rank goes by the same clock and stops together.
                 clock = torch.tensor([time.monotonic() - started, stop.is_set()])
                 state.seconds, stopping = self._mean_over_ranks(clock).tolist()
-                last = stopping or run.fraction(state.step, state.seconds) >= 1
-                due = (
-                    state.step % run.checkpoint_every == 0
-                    if run.checkpoint_every
-                    else state.seconds - saved_at > SAVE_EVERY_S
-                )
-                if last or due or state.step % LOG_EVERY_STEPS == 0:
+                every = run.checkpoint_every
+                due = state.step % every == 0 if every else state.seconds - saved_at > SAVE_EVERY_S
+                due = due or stopping or run.fraction(state.step, state.seconds) >= 1
+                if due or state.step % LOG_EVERY_STEPS == 0:
                     means = log.flush(state.step, state.step * run.preset.batch_size, state.seconds)
                     status = ", ".join(f"{name} {means[name]:.4g}" for name in self.recipe.headline if name in means)
+                saved_at = state.seconds if due else saved_at
                 if fabric.is_global_zero:
                     show(fraction, f"step {state.step} {status}")
-                    if last or due:
-                        self.save(fraction)
-                saved_at = state.seconds if due else saved_at
+                    if due:
+                        self._save(fraction)
                 if stopping:
                     note(f"Stopped after step {state.step}; the same command resumes")
                     raise KeyboardInterrupt
+
+    def _resume(self) -> None:
+        folder = self.run.folder
+        if not self.state.resume(folder):
+            if self.run.model_path.exists():
+                raise InputError(f"{folder} has a model but no checkpoint to resume; use a new folder and --from")
+        elif self.fabric.is_global_zero:
+            note(f"Resuming {folder} after step {self.state.step}")
+            # A kill can fall between a run's last checkpoint and its model.
+            if self.run.fraction(self.state.step, self.state.seconds) >= 1:
+                self._write_model()
+
+    def _diverged(self) -> InputError:
+        return InputError(
+            f"training diverged by step {self.state.step}, to values that are not finite; try a lower learning rate"
+        )
 
     def step(self, batch: Batch, progress: Progress, log: LossLog) -> bool:
         """Apply the recipe's updates, and say whether all were finite."""
@@ -174,23 +184,20 @@ class Trainer:
             return values
         return self.fabric.strategy.all_reduce(values.detach().clone().to(self.fabric.device), reduce_op="mean")
 
-    def save(self, fraction: float) -> None:
-        run, state = self.run, self.state
-        done = {
-            "steps_done": state.step,
-            "samples_seen": state.step * run.preset.batch_size,
-            "seconds": round(state.seconds),
-        }
-        # The model first: a run whose last checkpoint exists takes no more steps, so it would never write it.
-        write_model(run.folder / "model.safetensors", self.average.to_file(run.describe() | done))
-        state.save(run.folder)
+    def _save(self, fraction: float) -> None:
         with torch.no_grad(), fast_precision(self.fabric.device):
             kinds = self.recipe.preview(self.average, self.preview_batch)
-        write_preview(
-            run.folder / "pictures" / f"{state.step:09}.jpg",
-            kinds,
-            watch_collapse=fraction > 0.5 and state.step > 200,
-        )
+        if not kinds[-1].isfinite().all():
+            raise self._diverged()
+        folder, step = self.run.folder, self.state.step
+        self.state.save(folder)
+        self._write_model()
+        write_preview(folder / "pictures" / f"{step:09}.jpg", kinds, watch_collapse=fraction > 0.5 and step > 200)
+
+    def _write_model(self) -> None:
+        run, step = self.run, self.state.step
+        done = {"steps_done": step, "samples_seen": step * run.preset.batch_size, "seconds": round(self.state.seconds)}
+        write_model(run.model_path, self.average.to_file(run.describe() | done))
 
 
 def _launch() -> Fabric:

@@ -14,7 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from viewsmith.errors import InputError
 from viewsmith.files.atomic import write_bytes
-from viewsmith.files.models import unknown_name
+from viewsmith.files.models import locate_model, shipped_names, unknown_name
 from viewsmith.training.recipe import Preset
 
 P = TypeVar("P", bound=Preset)
@@ -43,8 +43,12 @@ class Run:
         ):
             if value is not None and not 0 < value < math.inf:
                 raise InputError(f"--{option} must be above zero, not {value:g}")
-        if self.seed < 0:
-            raise InputError("--seed cannot be negative")
+        if not 0 <= self.seed < 2**63:
+            raise InputError("--seed must be from 0 to 2**63 - 1")
+
+    @property
+    def model_path(self) -> Path:
+        return self.folder / "model.safetensors"
 
     def fraction(self, step: int, seconds: float) -> float:
         return min(seconds / 60 / self.minutes if self.minutes else step / (self.steps or self.preset.steps), 1)
@@ -71,6 +75,8 @@ class Run:
             raise InputError(f"another process is training in {self.folder}") from None
         with lock:
             wanted = self.describe() | {"data": self.data and str(self.data.resolve())}
+            if self.start_from and self.start_from not in shipped_names():
+                wanted["from"] = str(locate_model(self.start_from).resolve())
             if not any(self.folder.glob("*.safetensors")):  # nothing to lose yet
                 write_bytes(record, json.dumps(wanted, indent=1).encode(), durable=True)
             self._check_same(record, wanted)
@@ -85,9 +91,9 @@ class Run:
             raise InputError(f"{record} is damaged: {error}") from error
         now = _flatten(wanted)
         changes = [
-            f"{key.removeprefix('settings.')} was {was}, now {now.get(key)}"
-            for key, was in before.items()
-            if was != now.get(key)
+            f"{key.removeprefix('settings.')} was {was}, now {now.get(key, 'set')}"
+            for key, was in before.items()  # not the other way, as a later release may have more settings
+            if was != now.get(key) or any(name.startswith(f"{key}.") for name in now)
         ]
         if changes:
             changes = changes[:1] if before.get("preset") != self.name else changes

@@ -103,8 +103,7 @@ class BridgeRecipe(Recipe):
         """§3.3: the discriminators learn first, then the generators, from one pass of the generators."""
         sources, every = self.model.settings.sources, self.preset.side_every
         real = {domain: batch[domain] * 2 - 1 for domain in self.model.encoders}
-        count = len(real["bird"])
-        side = count if every is None else int(progress.step % every == 0)
+        side = len(real["bird"]) if every is None else int(progress.step % every == 0)
         main: Mapping = sources[0], "bird"
 
         codes = {main[0]: self.model.encode(real[main[0]], main[0])}
@@ -125,44 +124,45 @@ class BridgeRecipe(Recipe):
 
         weights, losses = self.preset.weights, defaultdict[str, Tensor](lambda: real["bird"].new_zeros(()))
 
-        def add(name: str, samples: int, value: Tensor) -> None:
-            losses[name] = losses[name] + getattr(weights, name) * samples / count * value
+        def add(name: str, value: Tensor, mapping: Mapping | None = None) -> None:
+            losses[name] = losses[name] + getattr(weights, name) * self._share(mapping) * value
 
         for (start, end), fake in fakes.items():
             if weights.adversarial:  # Eq. 3, in the non-saturating form
-                add("adversarial", len(fake), judged_real(self.discriminators[end](fake), "logistic"))
-            add("pixel", len(fake), F.l1_loss(fake, real[end][: len(fake)]))
+                add("adversarial", judged_real(self.discriminators[end](fake), "logistic"), (start, end))
+            add("pixel", F.l1_loss(fake, real[end][: len(fake)]), (start, end))
             if side and weights.cycle:  # Eq. 4-6
                 back = self.model.decode(self.model.encode(fake[:side], end), start).picture
-                add("cycle", side, F.l1_loss(back, real[start][:side]))
+                add("cycle", F.l1_loss(back, real[start][:side]))
         if side and weights.identity:
             for domain, code in codes.items():
-                add("identity", side, F.l1_loss(self.model.decode(code, domain).picture, real[domain][:side]))
+                add("identity", F.l1_loss(self.model.decode(code, domain).picture, real[domain][:side]))
         if side and weights.feature:  # Eq. 7-8
             birds = [fakes[source, "bird"][:side] / 2 + 0.5 for source in sources]
-            add("feature", side, feature_loss(birds, batch[self.preset.feature_target][:side]))
+            add("feature", feature_loss(birds, batch[self.preset.feature_target][:side]))
         if weights.structure:
             grey = [views.mean(dim=1, keepdim=True) for views in (fakes[main] / 2 + 0.5, batch["bird"])]
-            add("structure", count, 1 - ssim(grey[0], grey[1]).mean())
+            add("structure", 1 - ssim(grey[0], grey[1]).mean(), main)
         if weights.layers and layers is not None:
-            add(
-                "layers",
-                count,
-                layer_loss(layers, real[main[0]], real["bird"], batch["vehicles"] * batch["in_view"]),
-            )
+            add("layers", layer_loss(layers, real[main[0]], real["bird"], batch["vehicles"] * batch["in_view"]), main)
         yield Update("generators", dict(losses))
+
+    def _share(self, mapping: Mapping | None) -> float:
+        """A term taken on one sample counts as one sample of the whole batch."""
+        on_all = self.preset.side_every is None or mapping == (self.model.settings.sources[0], "bird")
+        return 1 if on_all else 1 / self.preset.batch_size
 
     def _discriminator_loss(self, real: dict[str, Tensor], fakes: dict[Mapping, Tensor]) -> Tensor:
         """Eq. 2-3. Two mappings end in the bird view, so its true pictures count twice but are judged once."""
-        count, true_scores, terms = len(real["bird"]), {}, []
-        for (_, end), fake in fakes.items():
+        true_scores, terms = {}, []
+        for (start, end), fake in fakes.items():
             judge = self.discriminators[end]
             if end not in true_scores:
                 true_scores[end] = judge(real[end][: len(fake)])
             term = judged_real(true_scores[end][: len(fake)], "logistic") + judged_fake(
                 judge(fake.detach()), "logistic"
             )
-            terms.append(term * len(fake) / count)
+            terms.append(term * self._share((start, end)))
         return torch.stack(terms).sum()
 
     def preview(self, model: StoredModel, batch: Batch) -> list[Tensor]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 import cv2
 import numpy as np
@@ -24,9 +24,12 @@ from viewsmith.nn.device import fast_precision, from_pictures, to_pictures
 
 FOOT_DEPTH_M = 0.5
 """How deep an obstacle is drawn behind the line where it meets the ground."""
-CLEAR_GROUND = 0.8
+SEEN_GROUND_LEAD, CLEAR_GROUND = 0.5, 0.8
+"""By how much ground must be likelier than something upright to keep its pixels, and to lend its colour."""
 VEHICLE_MARGIN_M = 0.8
 OUTLINE_SHADE = 0.55
+
+_places = WeakKeyDictionary[GroundWarp, tuple[Array, Array]]()
 
 
 class Lifter:
@@ -117,14 +120,17 @@ class Lifter:
 
 def _label_flat_view(warp: GroundWarp, ground: Array, upright: Array, bonnet: Array) -> tuple[Array, Mask]:
     """Give each pixel of the flat view the Layer of what it shows. Also return the ground beyond doubt."""
-    here, nearer = _grid_in_panorama(warp.camera, warp.grid)
+    here, nearer = _places.get(warp) or _places.setdefault(warp, _grid_in_panorama(warp.camera, warp.grid))
     lead, lead_nearer = (sampled(ground - upright, places) for places in (here, nearer))
-    labels = np.where(lead >= 0, Layer.SEEN_GROUND, np.where(lead_nearer > 0, Layer.OBSTACLE, Layer.FILLED_GROUND))
+    labels = np.where(
+        lead >= SEEN_GROUND_LEAD,
+        Layer.SEEN_GROUND,
+        np.where((lead < 0) & (lead_nearer > 0), Layer.OBSTACLE, Layer.FILLED_GROUND),
+    )
     labels[~warp.valid | (sampled(bonnet - ground - upright, here) > 0)] = Layer.UNSEEN
     return labels, (labels == Layer.SEEN_GROUND) & (lead > CLEAR_GROUND)
 
 
-@lru_cache(maxsize=32)
 def _grid_in_panorama(camera: RoadCamera, grid: GroundGrid) -> tuple[Array, Array]:
     """Return where each grid cell lies in the half-size panorama, and where the ground just before it does."""
     panorama, (right, ahead) = (

@@ -29,6 +29,7 @@ from viewsmith.bird.pairs import PairTriples
 from viewsmith.files.models import read_model
 from viewsmith.geometry import GroundGrid
 from viewsmith.nn.stored import StoredModel, settings
+from viewsmith.progress import note
 from viewsmith.scenes.streets.portraits import vehicle_from_above
 from viewsmith.training.muon import Muon
 from viewsmith.training.recipe import Batch, Batches, Preset, Progress, Recipe, Update
@@ -55,6 +56,9 @@ class LiftPreset(Preset):
         if not data and self.part == "labeller":
             return LiftRecipe(self), FrameBatches("train", self.streets, seed)
         model, grid = Lift.from_file(read_model("lift")), GroundGrid()
+        if self.network != model.settings:
+            note("The labeller is not of the shipped size, so --from must give its weights")
+            model = Lift(self.network)
         triples = (
             PairTriples(data, "train", grid, self.pair_camera) if data else StreetTriples("train", grid, self.streets)
         )
@@ -97,11 +101,12 @@ class LiftRecipe(Recipe):
 
     def updates(self, batch: Batch, progress: Progress) -> Iterator[Update]:
         reading: Reading = self.model(*(batch[name] for name in INPUTS))
-        surfaces = F.cross_entropy(
-            reading.surfaces.movedim(1, -1).reshape(-1, len(Surface)),
-            batch["surfaces"].flatten().long(),
-            ignore_index=IGNORED,
-        )
+        labels, drop = batch["surfaces"], batch["angles"][..., 1].repeat_interleave(2, 1).repeat_interleave(2, 2)
+        logits = reading.surfaces.movedim(1, -1).reshape(-1, len(Surface))
+        mistakes = F.cross_entropy(logits, labels.flatten().long(), ignore_index=IGNORED, reduction="none")
+        # Most of a top view comes from the few rows just under the horizon, and thin things there must not be lost.
+        mattering = (labels != IGNORED) * (1 + ((drop > 0.02) & (drop < 0.2)) * (2 + 2 * (labels == Surface.OBSTACLE)))
+        surfaces = _weighted_mean(mistakes, mattering.flatten(), 1)
 
         # What stands below the horizon is what can be on the grid.
         upright = batch["upright"] * (0.15 + (batch["angles"][..., 1] > -0.02)) * (0.15 + (batch["log_ranges"] < 3.9))
@@ -121,7 +126,7 @@ class LiftRecipe(Recipe):
         camera = 0.1 * opinions + 0.6 * (camera_errors / units @ shares).mean()
 
         losses = {
-            "surfaces": 5 * surfaces,
+            "surfaces": 6 * surfaces,
             "ranges": 0.4 * ranges,
             "distance": 0.6 * distance,
             "shape": 0.8 * shape,

@@ -25,6 +25,8 @@ class Calibration:
     states_size: bool = True
     usual_size: tuple[int, int] | None = None
     """The size of the pictures in the data set that this kind of file comes from."""
+    unstated: tuple[str, ...] = ()
+    """The mount's angles that the file leaves out, and that are zero only for want of a value."""
     source: str = "the calibration"
 
     def lens_for(self, width: int, height: int) -> Lens:

@@ -35,6 +35,7 @@ def read(entry: Document, lens_model: LensModel | None) -> Calibration:
         Lens(**lens),
         Mount(**_numbers_of(entry, "mount")) if "mount" in entry else None,
         TopViewPlacement(**_numbers_of(entry, "top_view")) if "top_view" in entry else None,
+        unstated=tuple(field.name for field in fields(Mount) if "mount" in entry and field.name not in entry["mount"]),
     )
 
 
