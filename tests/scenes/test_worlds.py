@@ -91,10 +91,10 @@ def test_written_streets_are_a_pair_folder_with_the_truth(command, refused, tmp_
     assert command("data", "streets", "-o", out, "--train", 1, "--test", 2, "--height", 2, "--pitch", 30).status == 0
     assert len(list(out.glob("test/*/000001.*"))) == 6
     depth_cm = cv2.imread(str(out / "train/depth/000000.png"), cv2.IMREAD_UNCHANGED)
-    assert depth_cm[111:113, 256].mean() == pytest.approx(400, abs=1)
+    assert depth_cm[95:97, 224].mean() == pytest.approx(400, abs=1)
     triple = PairTriples(out, "test", GRID)[1]
     assert (triple["bird"] == render_top_view(make_street("test", 1).scene, GRID).picture).all()
-    warp = GroundWarp(RoadCamera(Lens.from_fov(512, 224, 70), Mount(2, 30)), GRID)
+    warp = GroundWarp(RoadCamera(Lens.from_fov(448, 192, 70), Mount(2, 30)), GRID)
     assert (triple["homography"] == warp(read_picture(out / "test/front/000001.jpg"))).all()
     assert json.loads(command("eval", "flat", "--data", out, "--lpips", "none", "--json").out)["samples"] == 2
     refused("not empty", "data", "streets", "-o", out)

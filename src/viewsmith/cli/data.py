@@ -32,7 +32,7 @@ def run(
         train: Scenes for training; by default 40,000 streets or 10,000 rooms.
         test: Scenes for testing; by default a tenth as many.
         seed: Another seed gives other scenes.
-        size: Width and height; by default 512 224 (or the camera file's) for streets and 64 64 for rooms.
+        size: Width and height; by default 448 192 (or the camera file's) for streets and 64 64 for rooms.
         kind: Which rooms.
         views: Pictures of each room.
     """
@@ -53,6 +53,6 @@ def run(
         stored = hints.calibration
         if not (stored and stored.mount):
             hints = replace(hints, height_m=camera.height or 1.5, pitch_deg=5 if camera.pitch is None else camera.pitch)
-        known = hints.camera_for(*size or ((stored.lens.width, stored.lens.height) if stored else (512, 224)))
+        known = hints.camera_for(*size or ((stored.lens.width, stored.lens.height) if stored else (448, 192)))
         export_streets(output, counts, known.camera, grid.grid(), seed)
     print(f"{output}: {counts['train']} {world} for training and {counts['test']} for testing")
