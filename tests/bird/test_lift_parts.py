@@ -35,7 +35,9 @@ def test_true_votes_give_the_true_vehicles(mirror):
     kinds, angles = street["kinds"][2::4, 2::4], data.cell_angles(data.RENDERED)
     votes = data._votes(street["vehicles"], kinds, angles[..., 0], mirror)["votes"]
     vehicle, red = (kinds >= Surface.VEHICLE) * 1.0, np.broadcast_to([100, 0, 0], (*kinds.shape, 3))
-    found = find_vehicles(Cells(mirror * angles[..., 0], vehicle, vehicle, red, votes, np.full(kinds.shape, -3)))
+    found = find_vehicles(
+        Cells(mirror * angles[..., 0], vehicle + 99, vehicle, vehicle, red, votes, np.full(kinds.shape, -3))
+    )
     assert len(found) >= 2
     for sighting in found:
         box, truth = sighting.footprint, street["vehicles"][:-1] * (mirror, 1, mirror, 1, 1, 1)
@@ -101,3 +103,11 @@ def test_a_followed_vehicle_outlasts_gaps_and_noise_and_a_blip_never_shows():
         assert abs(shown.footprint.heading_deg) < 1
     assert np.sqrt(np.mean(np.square(errors[10:]))) < 0.35
     assert [len(tracker.update([])) for _ in range(4)] == [1, 1, 0, 0]
+
+
+def test_a_vehicle_stands_no_further_than_its_lowest_pixels_allow():
+    ones, votes = np.ones((8, 8)), np.zeros((8, 8, 9))
+    votes[..., [0, 2, 4]] = np.log(20), 1, 1
+    for ground_range, ahead in (30, 20), (15, 15 - 0.5 + 2.2):
+        [found] = find_vehicles(Cells(0 * ones, ground_range * ones, ones, ones, votes[..., :3], votes, -3 * ones))
+        assert found.footprint.ahead_m == pytest.approx(ahead)

@@ -17,21 +17,22 @@ from viewsmith.geometry import Array, RoadCamera
 
 START_PITCHES_DEG = 0.0, -9.0, 11.0, 24.0
 MOST_ROUNDS, SETTLED_DEG = 6, 0.25
-LEAST_GROUND, MOST_DOUBT_DEG = 0.1, 1.2
+LEAST_GROUND, MOST_DOUBT_DEG = 0.22, 0.6
+MOST_YAW_DOUBT_DEG = 2.1
 MIRROR = np.array([1, -1, -1, 1, 1])
 
 
 class Opinion(NamedTuple):
     errors: Array
     """Pitch and roll still to add, the yaw, and the logs of the relative height and of the focal's error."""
-    doubt_deg: float
-    """The pitch error that the network expects of itself."""
+    doubts: Array
+    """The size of error that the network expects of itself in each."""
     ground: float
     """The share of ground below the horizon."""
 
     @property
     def shows_road(self) -> bool:
-        return self.ground >= LEAST_GROUND and self.doubt_deg <= MOST_DOUBT_DEG
+        return self.ground >= LEAST_GROUND and self.doubts[0] <= MOST_DOUBT_DEG
 
 
 def estimate_camera(reader: Reader, pictures: Sequence[Array], known: KnownCamera) -> KnownCamera:
@@ -42,7 +43,7 @@ def estimate_camera(reader: Reader, pictures: Sequence[Array], known: KnownCamer
         starts = [camera.with_mount(pitch_deg=pitch) for pitch in START_PITCHES_DEG]
         camera = min(
             starts,
-            key=lambda start: _opinion(reader, pictures[:: max(len(pictures) // 2, 1)], start).doubt_deg,
+            key=lambda start: _opinion(reader, pictures[:: max(len(pictures) // 2, 1)], start).doubts[0],
         )
     camera, opinion = _levelled(reader, pictures, camera, unknown)
     if not opinion.shows_road:
@@ -60,6 +61,8 @@ def estimate_camera(reader: Reader, pictures: Sequence[Array], known: KnownCamer
                 pitch_deg=math.degrees(math.atan(math.tan(math.radians(camera.mount.pitch_deg)) / gain))
             )
         camera, opinion = _levelled(reader, pictures, camera, unknown)
+    if opinion.doubts[2] > MOST_YAW_DOUBT_DEG:  # no clear direction, as in a yard: straight ahead is the safer guess
+        unknown -= {"yaw_deg"}
     found = {"yaw_deg": opinion.errors[2], "height_m": USUAL_HEIGHT_M * math.exp(opinion.errors[3])}
     origins: dict[str, Origin] = dict.fromkeys(unknown, "estimated")
     return KnownCamera(
@@ -90,13 +93,11 @@ def _opinion(reader: Reader, pictures: Sequence[Array], camera: RoadCamera) -> O
     for picture in pictures:
         reading = reader.read([warp(picture)], camera, calibrated=False, mirrored=True)
         plain, mirrored = reading.camera_errors().numpy()
-        doubts = reading.camera_doubt[:, 0].flatten(1)
-        doubt = ((-2 * doubts).softmax(dim=1) * doubts).sum(dim=1).mean().exp().item() * CAMERA_UNITS[0]
+        logs = reading.camera_doubt.flatten(2)
+        doubt = ((-2 * logs).softmax(dim=2) * logs).sum(dim=2).mean(dim=0).exp().numpy() * CAMERA_UNITS
         ground = (
             reading.surfaces[0, :, ROWS_ABOVE // 2 :].softmax(dim=0)[Surface.GROUND] * below
         ).sum() / below.sum().clamp(min=1)
         opinions.append(Opinion((plain + MIRROR * mirrored) / 2, doubt, ground.item()))
-    errors, doubts_deg, grounds = zip(
-        *([opinion for opinion in opinions if opinion.shows_road] or opinions), strict=True
-    )
-    return Opinion(np.median(errors, axis=0), float(np.median(doubts_deg)), float(np.median(grounds)))
+    errors, doubts, grounds = zip(*([opinion for opinion in opinions if opinion.shows_road] or opinions), strict=True)
+    return Opinion(np.median(errors, axis=0), np.median(doubts, axis=0), float(np.median(grounds)))

@@ -71,7 +71,10 @@ class Lifter:
 
         angles = leveller.angles - np.array([math.radians(camera.mount.yaw_deg), 0], np.float32)
         colour, votes = _shrunk(panorama, CELL), reading.votes[0].movedim(0, -1).numpy()
-        cells = Cells(angles[..., 0], _shrunk(vehicle), _shrunk(paint), colour, votes, reading.vote_doubt[0].numpy())
+        ground_range = camera.mount.height_m / angles[..., 1].clip(1e-3)
+        cells = Cells(
+            angles[..., 0], ground_range, _shrunk(vehicle), _shrunk(paint), colour, votes, reading.vote_doubt[0].numpy()
+        )
         sightings = (self.tracker or Tracker()).update(find_vehicles(cells))
         ranges = reading.log_range[0].numpy(), reading.range_doubt[0].numpy()
         obstacles = lift_obstacles(grid, camera.mount.height_m, angles, _shrunk(upright), *ranges, colour)

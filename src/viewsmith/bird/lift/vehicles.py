@@ -1,7 +1,7 @@
 """Vehicles from the votes of the cells that show them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -11,11 +11,12 @@ from viewsmith.geometry import Array, Footprint, Mask
 
 ACROSS_M, ALONG_M, ALONG_SHARE = 0.6, 0.7, 0.035
 """How far apart votes for one vehicle usually lie: across the view, and along it."""
-FAINT, SURE = 0.25, 0.6
+FAINT, SURE = 0.22, 0.45
 FULL_SUPPORT_M2 = 1.2
 USUAL_DOUBT = 0.07
 EVERY_CELL_BEYOND_M, FURTHEST_M = 14.0, 80.0
 MOST_OVERLAP = 0.2
+LOWEST_PERCENT, OVERHANG_M = 2, 0.5
 ROOF_GAIN = 1.3
 """A roof gets more light than the sides that the camera sees."""
 
@@ -35,6 +36,8 @@ class Cells:
 
     bearing: Array
     """In radians right of the direction of travel."""
+    ground_range: Array
+    """Where each cell's ray meets flat ground."""
     vehicle: Array
     paint: Array
     colour: Array
@@ -49,12 +52,8 @@ def find_vehicles(cells: Cells) -> list[Sighting]:
     spacing = np.ceil(EVERY_CELL_BEYOND_M / distance.clip(2)).astype(int)
     rows, columns = np.indices(distance.shape)
     chosen: Mask = (cells.vehicle > 0.4) & (rows % spacing == 0) & (columns % spacing == 0) & (distance < FURTHEST_M)
-    votes, distance, paint, colour = (
-        cells.votes[chosen],
-        distance[chosen],
-        cells.paint[chosen],
-        cells.colour[chosen],
-    )
+    votes, distance, ground_range = cells.votes[chosen], distance[chosen], cells.ground_range[chosen]
+    paint, colour = cells.paint[chosen], cells.colour[chosen]
     bearing = cells.bearing[chosen] + votes[:, 1] / distance
     trust = USUAL_DOUBT / np.exp(cells.doubt[chosen])
     support = (cells.vehicle[chosen] * (spacing[chosen] * CELL * distance / FOCAL) ** 2 * trust.clip(max=1)).astype(
@@ -72,6 +71,8 @@ def find_vehicles(cells: Cells) -> list[Sighting]:
         lit = members * support * (paint**2 + 1e-4) * (colour.max(axis=1) + 20.0)
         roof = (np.average(colour, axis=0, weights=lit) * ROOF_GAIN).clip(0, 255)
         sighting = _sighting(mean, roof, min(float(density.max()) / FULL_SUPPORT_M2, 1))
+        lowest = np.percentile(ground_range[members > 0], LOWEST_PERCENT)
+        sighting = replace(sighting, footprint=_within(sighting.footprint, float(lowest)))
         if all(overlap(sighting.footprint, other.footprint) <= MOST_OVERLAP for other in sightings):
             sightings.append(sighting)
         support = support * (members == 0)
@@ -91,6 +92,13 @@ def _sighting(mean: Array, colour: Array, score: float) -> Sighting:
         colour,
         score,
     )
+
+
+def _within(footprint: Footprint, ground_range: float) -> Footprint:
+    """Bring a vehicle nearer if its lowest pixels would otherwise lie under the road, as when it is small."""
+    nearest = -cv2.pointPolygonTest(footprint.corners().astype(np.float32), (0, 0), True)
+    share = 1 - max(nearest + OVERHANG_M - ground_range, 0) / math.hypot(footprint.right_m, footprint.ahead_m)
+    return replace(footprint, right_m=footprint.right_m * share, ahead_m=footprint.ahead_m * share)
 
 
 def overlap(first: Footprint, second: Footprint) -> float:
