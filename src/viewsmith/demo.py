@@ -19,7 +19,7 @@ from viewsmith.scenes.caster import render, render_top_view
 from viewsmith.scenes.rooms import make_room
 from viewsmith.scenes.streets import Street, make_street
 
-STREET, ROOM = 3, 1
+STREET, ROOM = 6, 4
 HINTS = CameraHints(fov_deg=70, height_m=1.5, pitch_deg=4, roll_deg=0, yaw_deg=0)
 LENS = Lens.from_fov(640, 320, 70)
 FRAMES, RATE, METRES_A_FRAME = 30, 15, 0.25

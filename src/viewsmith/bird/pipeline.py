@@ -14,7 +14,7 @@ from viewsmith.files.arrays import as_picture
 from viewsmith.files.pictures import exif_focal_px
 from viewsmith.geometry import Array, GroundGrid
 
-PITCH_GAIN, PITCH_RETURN = 0.3, 0.04
+PITCH_GAIN, PITCH_RETURN = 0.5, 0.03
 PITCH_STEP_DEG = 0.05
 """Tracked pitch moves in steps, so that the warp for each can be kept."""
 MOST_NOD_DEG = 2.0
@@ -30,6 +30,7 @@ class Stream:
     def __init__(self, model: TopViewModel, camera: KnownCamera, grid: GroundGrid) -> None:
         self.model, self.camera, self.grid = model.following(), camera, grid
         self._nod_deg = self._applied_deg = 0.0
+        self._usual_deg: float | None = None
         self._warp = lru_cache(max(KEPT_CELLS // (grid.rows * grid.columns), 1))(_last_warp)
         self._warp(camera.camera, grid)  # a grid out of sight is refused now
 
@@ -45,9 +46,15 @@ class Stream:
         now = self.camera.with_mount(pitch_deg=mount.pitch_deg + self._applied_deg)
         drawn = self.model.draw(frames, self._warp(now.camera, self.grid))
         if self.camera.origins["pitch_deg"] == "estimated":
-            nod = self._nod_deg * (1 - PITCH_RETURN) + PITCH_GAIN * drawn[-1].nod_deg
-            self._nod_deg = min(max(nod, -MOST_NOD_DEG), MOST_NOD_DEG)
+            self._track_pitch(self._applied_deg + drawn[-1].nod_deg)
         return [TopView(one.picture, one.layers, one.vehicles, now, self.grid) for one in drawn]
+
+    def _track_pitch(self, seeming_deg: float) -> None:
+        """Follow only departures from the network's usual opinion, as any bias in that would build up."""
+        usual = seeming_deg if self._usual_deg is None else self._usual_deg
+        self._usual_deg = usual + PITCH_RETURN * (seeming_deg - usual)
+        nod = self._nod_deg + PITCH_GAIN * (seeming_deg - usual - self._nod_deg)
+        self._nod_deg = min(max(nod, -MOST_NOD_DEG), MOST_NOD_DEG)
 
 
 class BirdsEye:
