@@ -49,17 +49,21 @@ def building(rng: Rng, depth: float, length: float, height: float) -> Solids:
     return joined([block(x, y, (0, plinth), wall), block(x, y, (plinth, height), facade), roof])
 
 
-def soil(rng: Rng, grain_m: float) -> Material:
-    colour = random_colour(rng, (0.07, 0.3), (0.2, 0.7), (0.25, 0.85))
-    pattern = pick(rng, [Pattern.GRAIN, Pattern.BLOTCHES, Pattern.LEAVES]).pick(rng)
-    return Material(colour, colour * rng.uniform(0.3, 0.9), pattern, grain_m)
-
-
 def bank(rng: Rng, width: float) -> Solids:
-    """A length of grassy or bare embankment, from gentle to steep."""
-    height = min(width * rng.uniform(0.18, 0.6) ** 2, 9)
+    """A length of grassy or bare embankment."""
+    colour = random_colour(rng, (0.07, 0.3), (0.2, 0.7), (0.25, 0.7))
+    earth = Material(
+        colour,
+        colour * rng.uniform(0.3, 0.8),
+        pick(rng, [Pattern.GRAIN, Pattern.LEAVES]).pick(rng),
+        rng.uniform(3, 9),
+    )
     return block(
-        (-width / 2, width / 2), (-SEGMENT_M - 1, SEGMENT_M + 1), (0, height), soil(rng, rng.uniform(3, 9)), GABLE
+        (-width / 2, width / 2),
+        (-SEGMENT_M - 1, SEGMENT_M + 1),
+        (0, width * rng.uniform(0.15, 0.35)),
+        earth,
+        GABLE,
     )
 
 

@@ -13,7 +13,7 @@ from viewsmith.scenes.scene import Scene
 from viewsmith.scenes.seeds import Rng, Split, pick, stream
 from viewsmith.scenes.solids import Material, Shape, Solids, block, placed, solid, turn
 from viewsmith.scenes.streets.markings import GroundMap
-from viewsmith.scenes.streets.props import SEGMENT_M, bank, bridge, building, foliage, random_prop, soil
+from viewsmith.scenes.streets.props import SEGMENT_M, bank, bridge, building, foliage, random_prop
 from viewsmith.scenes.streets.road import BAY_M, BAY_ROWS_M, Road, Side, plan_road
 from viewsmith.scenes.streets.vehicles import VehicleModel, random_paint, random_vehicle
 from viewsmith.scenes.streets.weather import ANY_WEATHER, Weather, street_lighting, weather_surfaces
@@ -56,7 +56,7 @@ def make_street(split: Split, number: int, *, seed: int = 0, clear_lane_m: float
     A `wild` street has banks, bridges, clutter, dirt, and any weather or time of day.
     """
     rng = stream(f"streets {split}", seed, number)
-    builder = _Builder(rng, plan_road(rng), clear_lane_m, wild)
+    builder = _Builder(rng, plan_road(rng), clear_lane_m)
     builder.add_traffic()
     for side in builder.road.sides:
         builder.add_parked(side)
@@ -73,8 +73,7 @@ def make_street(split: Split, number: int, *, seed: int = 0, clear_lane_m: float
 
 
 class _Builder:
-    def __init__(self, rng: Rng, road: Road, clear_lane_m: float, wild: bool) -> None:
-        self.wild = wild
+    def __init__(self, rng: Rng, road: Road, clear_lane_m: float) -> None:
         self.rng, self.road, self.ground = rng, road, GroundMap(road, rng)
         # The ground blends a pattern with the next one, so it never takes the last of a kind.
         grain = pick(rng, [Pattern.GRAIN, Pattern.GRAIN, Pattern.BLOTCHES]) * VARIANTS + int(rng.integers(VARIANTS - 1))
@@ -182,10 +181,10 @@ class _Builder:
     def add_wilderness(self) -> None:
         rng, road = self.rng, self.road
         for side in road.sides:
-            if not side.pavement and side.sign * road.curvature < 1 / 200 and rng.random() < 0.6:
-                width = rng.uniform(8, pick(rng, [25, 90]))
-                piece, across = bank(rng, width), side.outwards(width / 2 + rng.uniform(0.8, 6))
-                for along in np.arange(0, 3 * FURNISHED_M, 2 * SEGMENT_M):
+            if not side.pavement and rng.random() < 0.3:
+                width = rng.uniform(8, 25)
+                piece, across = bank(rng, width), side.outwards(width / 2 + rng.uniform(1.5, 6))
+                for along in np.arange(0, 2 * FURNISHED_M, 2 * SEGMENT_M):
                     if not road.crosses_junction(along - SEGMENT_M, along + SEGMENT_M) and not any(
                         abs(x - across) < width / 2 + 1 and abs(y - along) < 2 * SEGMENT_M
                         for x, y in self.vehicle_places
@@ -211,10 +210,6 @@ class _Builder:
                     else placed(random_prop(rng, "tree"), (0, 0, -4), np.eye(3), 2)
                 )
                 self._add(far, across, along)
-        for _ in range(pick(rng, [0, 1, 2])):  # rising land, whose edge is a false horizon
-            centre, height = (rng.uniform(-250, 250), rng.uniform(330, 450), 0), rng.uniform(2, 25)
-            self.things.append(solid(Shape.SPHERE, centre, (rng.uniform(400, 900), 450, 2 * height), soil(rng, 30)))
-            self.labels.append(Label.OBSTACLE)
         if rng.random() < 0.06:
             self._add(bridge(rng), 0, rng.uniform(15, 70))
         if road.setting != "motorway" and rng.random() < 0.3:
@@ -266,8 +261,6 @@ class _Builder:
                 self._add(piece, across, along, label=label)
 
     def _add_vehicle(self, model: VehicleModel, across: float, along: float, heading: float) -> None:
-        if self.wild:  # so that neither a vehicle's size nor the dark under it is all that places it
-            model = model.scaled(self.rng.uniform(0.8, 1.1))
         outline = Footprint(across, along, model.length, model.width, math.degrees(heading)).corners()
         if self._claim(across, along, *np.ptp(outline, axis=0) + 0.15):
             x, y, direction = self.road.to_world(across, along)
@@ -275,4 +268,4 @@ class _Builder:
             self.vehicle_places.append((across, along))
             self.vehicles[len(self.things)] = Footprint(x, y, model.length, model.width, degrees)
             self._add(model.solids, across, along, heading, Label.VEHICLE, random_paint(self.rng))
-            self.ground.darken(outline, max(self.rng.uniform(-0.4 if self.wild else 0.5, 0.9), 0))
+            self.ground.darken(outline, self.rng.uniform(0.5, 0.9))

@@ -8,7 +8,7 @@ import numpy as np
 from viewsmith.geometry import Array
 from viewsmith.scenes.patterns import Pattern
 from viewsmith.scenes.seeds import Rng, pick, random_colour, stream
-from viewsmith.scenes.solids import Cut, Material, Shape, Solids, block, joined, placed, rod, solid, turn
+from viewsmith.scenes.solids import Cut, Material, Shape, Solids, block, joined, rod, solid, turn
 
 VARIANTS = 96
 SHARES = {
@@ -50,10 +50,6 @@ class VehicleModel:
     length: float
     width: float
     height: float
-
-    def scaled(self, factor: float) -> "VehicleModel":
-        solids = placed(self.solids, (0, 0, 0), np.eye(3), factor)
-        return VehicleModel(solids, self.length * factor, self.width * factor, self.height * factor)
 
 
 def random_vehicle(rng: Rng, *, parked: bool = False) -> VehicleModel:
