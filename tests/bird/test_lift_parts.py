@@ -83,10 +83,10 @@ def test_hidden_ground_carries_the_road_and_verge_ahead():
     assert abs(hidden_ground(flat, seen).astype(int) - truth)[60:150, [60, 110, 130, 170]].max() < 12
 
 
-def test_the_generator_never_touches_seen_or_unseen_ground():
+def test_the_generator_touches_only_filled_ground():
     generator, sketch, layers = Retoucher(), torch.rand(1, 3, 37, 22), torch.randint(5, (1, 1, 37, 22))
     torch.nn.init.normal_(generator.head.weight)
-    assert torch.equal((generator(sketch, sketch, layers) != sketch).any(dim=1, keepdim=True), layers > 1)
+    assert torch.equal((generator(sketch, sketch, layers) != sketch).any(dim=1, keepdim=True), layers == 2)
 
 
 def sighting(ahead, score=1.0, heading=0.0):

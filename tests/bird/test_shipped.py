@@ -103,7 +103,21 @@ def test_paths_arrays_pil_pictures_and_tensors_give_the_same(tmp_path):
 
 def test_pairs_adapt_the_generator_and_nothing_else(command, tmp_path):
     command("data", "streets", "-o", tmp_path / "pairs", "--train", 2, "--test", 0)
-    train = "train", "lift", "--from", "lift", "--data", tmp_path / "pairs", "--set", "batch_size=2"
+    train = (
+        "train",
+        "lift",
+        "--from",
+        "lift",
+        "--data",
+        tmp_path / "pairs",
+        "--set",
+        "batch_size=2",
+        "learning_rate=0.1",
+    )
     assert command(*train, "--steps", 2, "-o", tmp_path / "run").status == 0
     before, after = read_model("lift").weights, read_model(tmp_path / "run").weights
     assert {name.split(".")[0] for name in before if (before[name] != after[name]).any()} == {"retoucher"}
+    plain, adapted = (
+        BirdsEye(hints(Mount(1.5, 4)), model)(front(6, Mount(1.5, 4))) for model in ("lift", tmp_path / "run")
+    )
+    assert set(plain.layers[(plain.picture != adapted.picture).any(axis=2)]) == {Layer.FILLED_GROUND}

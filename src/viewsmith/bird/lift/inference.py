@@ -50,6 +50,8 @@ class Lifter:
 
     @torch.inference_mode()
     def _retouched(self, sketch: Drawn, flat: Array, grid: GroundGrid) -> Array:
+        if not self.reader.network.retoucher.trained:
+            return sketch.picture
         device, shrink = self.reader.device, min(grid.resolution_m / RESOLUTION_M, 1)
         maps = [from_pictures(picture[None]).to(device) for picture in (sketch.picture, flat)]
         maps.append(torch.from_numpy(sketch.layers)[None, None].to(device))

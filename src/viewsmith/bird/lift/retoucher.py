@@ -1,4 +1,7 @@
-"""The generator of `lift`: it corrects a sketched top view wherever the camera did not see the ground."""
+"""The generator of `lift`: it corrects a sketched top view where hidden ground was filled in.
+
+It leaves vehicles and obstacles alone: pixel losses reward fading whatever is not placed exactly.
+"""
 
 import torch
 from torch import Tensor, nn
@@ -25,6 +28,10 @@ class Retoucher(nn.Module):
         for weight in self.head.parameters():
             nn.init.zeros_(weight)
 
+    @property
+    def trained(self) -> bool:
+        return bool(self.head.weight.any())
+
     def forward(self, sketch: Tensor, flat: Tensor, layers: Tensor) -> Tensor:
         """Pictures are RGB in [0, 1]; `layers` has one channel of Layer numbers."""
         return apply_correction(sketch, self.correction(sketch, flat, layers), layers)
@@ -45,4 +52,4 @@ class Retoucher(nn.Module):
 
 def apply_correction(sketch: Tensor, correction: Tensor, layers: Tensor) -> Tensor:
     colour, gain = F.interpolate(correction, sketch.shape[2:], mode="bilinear").split(3, dim=1)
-    return sketch + (colour + gain * (sketch - 0.5)) * (layers > Layer.SEEN_GROUND)
+    return sketch + (colour + gain * (sketch - 0.5)) * (layers == Layer.FILLED_GROUND)
