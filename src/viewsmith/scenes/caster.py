@@ -10,7 +10,8 @@ from viewsmith.geometry import Array, Camera, GroundGrid, Lens, Mount
 from viewsmith.geometry.lens import pixel_centres
 from viewsmith.geometry.panorama import Panorama
 from viewsmith.scenes.intersect import first_hit, list_candidates
-from viewsmith.scenes.kernels import FAR, along, dot, kernel, mix, scaled, transformed, triple, unit
+from viewsmith.scenes.kernels import FAR, along, dot, kernel, mix, scaled, times, transformed, triple, unit
+from viewsmith.scenes.land import land_distance, land_normal
 from viewsmith.scenes.patterns import pattern_bank
 from viewsmith.scenes.scene import GroundPaint, Lighting, Scene
 from viewsmith.scenes.shading import sky_colour, surface_colours, world_normal
@@ -195,6 +196,9 @@ def _trace(
     for index in range(len(rays)):
         ray, result = rays[index], results[index]
         hit, distance, face = first_hit(bank, solids, found[:count], entries, ray, FAR)
+        land = land_distance(paint, ray, distance) if paint.relief.shape[1] > 0 else FAR
+        if land < distance:
+            hit, distance, face = 0, land, times(land_normal(paint, along(ray[0], ray[1], land)), solids[0].half_size)
         result[3], result[4] = distance, hit
         if hit < 0:
             _store(result, sky_colour(bank, light, triple(ray[1])))

@@ -9,7 +9,7 @@ from viewsmith.scenes.scene import Vector
 from viewsmith.scenes.solids import Shape
 from viewsmith.scenes.surfaces import pattern_on
 
-BOX, SPHERE, CONE = int(Shape.BOX), int(Shape.SPHERE), int(Shape.CONE)
+BOX, SPHERE, CONE, PEBBLE, CUSHION = (int(Shape[name]) for name in ("BOX", "SPHERE", "CONE", "PEBBLE", "CUSHION"))
 
 
 @kernel
@@ -98,10 +98,33 @@ def clipped(span: tuple[float, float, Vector], o: Vector, d: Vector, normal: Vec
 
 
 @kernel
+def signed_power(shape: int, value: float) -> float:
+    """Raise to one less than the superellipsoid's exponent, which is 3, 4 or 6."""
+    return value * (abs(value) if shape == PEBBLE else value * value if shape == CUSHION else (value * value) ** 2)
+
+
+@kernel
+def rounded(shape: int, span: tuple[float, float, Vector], o: Vector, d: Vector) -> tuple[float, float, Vector]:
+    """Move a span's start on to a superellipsoid. Being convex, it is never overshot by Newton's method."""
+    near, far, normal = span
+    exponent = 3 if shape == PEBBLE else 4 if shape == CUSHION else 6
+    for _ in range(12):
+        point = along(o, d, near)
+        slope = signed_power(shape, point[0]), signed_power(shape, point[1]), signed_power(shape, point[2])
+        excess, descent = dot(slope, point) - 1, -exponent * dot(slope, d)
+        if excess < 1e-3:
+            return near, far, slope if near > span[0] else normal
+        if descent <= 0 or near > far:
+            break
+        near += excess / descent
+    return FAR, -FAR, normal
+
+
+@kernel
 def hit_solid(bank: Array, solid: Any, origin: Vector, direction: Vector) -> tuple[float, Vector]:
     """Return the distance (FAR for a miss) and the normal in the unit shape."""
     o, d = transformed(solid.unit_from_world, origin, 1.0), transformed(solid.unit_from_world, direction, 0.0)
-    if solid.shape == BOX:
+    if solid.shape == BOX or solid.shape >= PEBBLE:
         span = clipped(clipped((-FAR, FAR, d), o, d, (1.0, 0.0, 0.0), -1.0, 1.0), o, d, (0.0, 1.0, 0.0), -1.0, 1.0)
     else:
         span = quadric_span(solid.shape, o, d)
@@ -111,7 +134,7 @@ def hit_solid(bank: Array, solid: Any, origin: Vector, direction: Vector) -> tup
             break
         cut = solid.cuts[index]
         span = clipped(span, o, d, triple(cut), cut[3], cut[4])
-    near, far, normal = span
+    near, far, normal = rounded(solid.shape, span, o, d) if solid.shape >= PEBBLE and span[0] <= span[1] else span
     if near > far or near <= 0:
         return FAR, normal
     if solid.holes > 0 and pattern_on(bank, solid, along(o, d, near), normal, 0.0) < solid.holes:

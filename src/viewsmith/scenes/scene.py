@@ -13,6 +13,9 @@ from viewsmith.scenes.solids import Solids, joined
 Vector = tuple[float, float, float]
 GROUP = np.dtype([("low", "f8", 3), ("high", "f8", 3), ("start", "i8"), ("stop", "i8")])
 GROUND_LEVELS = 8
+RELIEF_POINTS, ACROSS_STEP_M, AHEAD_STEP_M = 1025, 0.1, 0.25
+ACROSS_M = (np.arange(RELIEF_POINTS) - RELIEF_POINTS // 2) * ACROSS_STEP_M
+AHEAD_M = np.arange(RELIEF_POINTS) * AHEAD_STEP_M
 
 
 def vector(values: Sequence[float] | Array) -> Vector:
@@ -48,6 +51,9 @@ class GroundPaint(NamedTuple):
     """Positive bends right."""
     heading: float
     """Of the arc at the origin, in radians left of +y."""
+    relief: Array = np.zeros((2, 0))
+    """Heights at ACROSS_M from the arc, and at AHEAD_M along +y, which add up. If given, they stand in for the
+    first thing's shape, and that must lie below them."""
 
     @classmethod
     def from_map(cls, rgba: Array, across_m: float, along_m: float, curvature: float, heading: float) -> "GroundPaint":

@@ -23,6 +23,10 @@ class Shape(IntEnum):
     SPHERE = 1
     CYLINDER = 2
     CONE = 3
+    PEBBLE = 4
+    """This and the next two are superellipsoids, from nearly a sphere to nearly a box."""
+    CUSHION = 5
+    SOAP = 6
 
 
 @dataclass(frozen=True)
@@ -108,6 +112,13 @@ def rod(start: Triple, end: Triple, radius: float, material: Material) -> Solids
 def joined(parts: Sequence[Solids]) -> Solids:
     # As bytes, since NumPy compares the fields of structured arrays one by one.
     return np.frombuffer(bytearray().join(part.tobytes() for part in parts), SOLID)
+
+
+def stretched(solids: Solids, factors: Array) -> Solids:
+    """Stretch along x, y and z about the origin."""
+    result = joined([solids])
+    result["unit_from_world"][:, :, :3] /= factors
+    return result
 
 
 def placed(

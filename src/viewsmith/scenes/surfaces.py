@@ -41,14 +41,25 @@ def pattern_on(bank: Array, solid: Any, point: Vector, normal: Vector, footprint
 
 
 @kernel
+def road_offset(paint: GroundPaint, x: float, y: float) -> float:
+    """Return the distance right of the paint's arc. The point is in axes that face along the arc's start."""
+    if paint.curvature == 0:
+        return x
+    return (1 - math.sqrt((1 - paint.curvature * x) ** 2 + (paint.curvature * y) ** 2)) / paint.curvature
+
+
+@kernel
+def road_axes(paint: GroundPaint, x: float, y: float) -> tuple[float, float]:
+    cos, sin = math.cos(paint.heading), math.sin(paint.heading)
+    return cos * x + sin * y, cos * y - sin * x
+
+
+@kernel
 def road_coordinates(paint: GroundPaint, x: float, y: float) -> tuple[float, float]:
     """Return the distance right of the paint's arc, and the distance along it."""
-    cos, sin = math.cos(paint.heading), math.sin(paint.heading)
-    x, y = cos * x + sin * y, cos * y - sin * x
-    if paint.curvature == 0:
-        return x, y
-    inward, onward = 1 - paint.curvature * x, paint.curvature * y
-    return (1 - math.sqrt(inward**2 + onward**2)) / paint.curvature, math.atan2(onward, inward) / paint.curvature
+    x, y = road_axes(paint, x, y)
+    onward = math.atan2(paint.curvature * y, 1 - paint.curvature * x) / paint.curvature if paint.curvature else y
+    return road_offset(paint, x, y), onward
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+import scipy.fft
 
 from viewsmith.geometry import Array, Mask
 from viewsmith.scenes.seeds import Rng, pick, random_colour
@@ -26,6 +27,8 @@ def degraded(rng: Rng, picture: Array) -> Array:
         if rng.random() < 0.6:
             gains = (128 * np.exp(rng.normal(0, spread * rng.random(), cells))).clip(0, 255).astype(np.uint8)
             picture = cv2.multiply(picture, cv2.cvtColor(cv2.resize(gains, size), cv2.COLOR_GRAY2RGB), scale=1 / 128)
+    if rng.random() < 0.3:
+        picture = _roughened(rng, picture)
     levels = (np.arange(256) / 255) ** np.exp(rng.normal(0, 0.25))
     levels += rng.uniform(-0.3, 0.9) * levels * (1 - levels) * (2 * levels - 1)
     veil = rng.uniform(-0.05, 0.05) if rng.random() < 0.8 else rng.uniform(0, 0.25)
@@ -41,6 +44,16 @@ def degraded(rng: Rng, picture: Array) -> Array:
         jpeg = cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 95))))[1]
         picture = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
     return picture
+
+
+def _roughened(rng: Rng, picture: Array) -> Array:
+    """Scale each frequency at random, the high ones most (Chattopadhyay et al., 2023): renders lack such variety."""
+    spectrum = scipy.fft.rfft2(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY).astype(np.float32))
+    frequency = np.hypot(np.fft.fftfreq(picture.shape[0])[:, None], np.fft.rfftfreq(picture.shape[1]))
+    spread = rng.uniform(0, 0.08) + rng.uniform(0.2, 1.4) * frequency
+    gains = spread.astype(np.float32) * rng.standard_normal(spectrum.shape, np.float32)
+    change = scipy.fft.irfft2(spectrum * gains * (frequency > 0.02), picture.shape[:2])
+    return cv2.add(picture, cv2.cvtColor(change, cv2.COLOR_GRAY2RGB), dtype=cv2.CV_8U)
 
 
 def with_bonnet(rng: Rng, picture: Array, plane: Array, top: float) -> tuple[Array, Mask]:

@@ -37,7 +37,8 @@ IGNORED = 255
 MOST_VEHICLES = 120
 RANGE_STEPS = 52.0
 """Stored ranges are this many times their logarithm, which fits 1 to 130 m in a byte."""
-CALIBRATED_SHARE = 0.62
+CALIBRATED_SHARE = 0.64
+BANK_M = 0.45
 
 
 def street_panorama(split: Split, number: int) -> Sample:
@@ -49,15 +50,14 @@ def street_panorama(split: Split, number: int) -> Sample:
     thing_kinds = np.where(street.thing_labels == Label.GROUND, Surface.GROUND, Surface.OBSTACLE)
     thing_kinds[[thing for thing, _ in vehicles]] = Surface.VEHICLE + 2 * np.arange(len(vehicles))
     kinds = np.append(thing_kinds[scene.thing_of_solid] + scene.solids["takes_paint"], Surface.SKY)[seen.solids]
-    boxes = [
-        (
-            v.right_m,
-            v.ahead_m,
-            math.radians(v.heading_deg),
-            v.length_m,
-            v.width_m,
-            scene.groups[thing]["high"][2],
+    if street.terrain:
+        # Land well above the road would be smeared like anything else that stands up.
+        rays = RENDERED.rays(cell_centres(RENDERED, 1)) * seen.depth.clip(max=1e3)[..., None]
+        kinds[(seen.solids == 0) & (height - rays[..., 1] - street.terrain.grade(rays[..., 2]) > BANK_M)] = (
+            Surface.OBSTACLE
         )
+    boxes = [
+        (v.right_m, v.ahead_m, math.radians(v.heading_deg), v.length_m, v.width_m, street.vehicle_heights[thing])
         for thing, v in vehicles
     ]
     return {
@@ -67,7 +67,7 @@ def street_panorama(split: Split, number: int) -> Sample:
             np.uint8
         ),
         "vehicles": np.array([*boxes, (0, 1, 0, 1, 1, 1)], np.float32),  # the last stands for none
-        "height_and_heading": np.array([height, street.road.heading], np.float32),
+        "facts": np.array([height, street.road.heading, street.terrain is None], np.float32),
     }
 
 
@@ -80,18 +80,17 @@ class _Errors:
     log_focal: float
 
     @classmethod
-    def draw(cls, rng: Rng, calibrated: bool) -> "_Errors":
-        # Even a calibrated camera nods, and real roads are not flat.
-        spread = pick(
-            rng,
-            [(0.15, 0.3, 0.01), (0.45, 0.7, 0.04)] if calibrated else [(1.2, 1, 0.15), (2, 2, 0.2), (4.5, 3.5, 0.25)],
+    def draw(cls, rng: Rng, calibrated: bool, simulated: bool) -> "_Errors":
+        # Even a calibrated camera nods, unless it is a simulator's.
+        known = [(0.05, 0.1, 0.003)] if simulated else [(0.08, 0.2, 0.01), (0.08, 0.2, 0.01), (0.4, 0.6, 0.03)]
+        return cls(
+            *rng.normal(0, pick(rng, known if calibrated else [(0.7, 0.8, 0.12), (1.6, 1.5, 0.2), (4, 3, 0.25)]))
         )
-        return cls(*rng.normal(0, spread))
 
 
 def training_frame(rng: Rng, street: Sample) -> Sample:
-    calibrated = rng.random() < CALIBRATED_SHARE
-    errors, (height, heading) = _Errors.draw(rng, calibrated), street["height_and_heading"]
+    calibrated, (height, heading, simulated) = rng.random() < CALIBRATED_SHARE, street["facts"]
+    errors = _Errors.draw(rng, calibrated, simulated)
     yaw, mirror = rng.normal(0, 0.05 if rng.random() < 0.85 else 0.22), pick(rng, [-1, 1])
     half_width = math.tan(math.radians(rng.uniform(48, 85 if rng.random() < 0.8 else 125)) / 2)
     half_height = half_width * pick(rng, [0.3, 0.5625, 0.5625, 0.75])
@@ -123,7 +122,7 @@ def training_frame(rng: Rng, street: Sample) -> Sample:
     picture = sampled(street["picture"], _enlarged(places, CELL), cv2.INTER_CUBIC)
     surfaces = _surfaces(_nearest(street["kinds"], _enlarged(places, 2)))
     kinds, in_frame = _nearest(street["kinds"], places), _enlarged(margin, CELL) > 0
-    if rng.random() < 0.3:
+    if rng.random() < 0.25:
         picture, bonnet = with_bonnet(
             rng, picture, _enlarged(plane, CELL), rng.uniform(0.16, 0.4) - math.radians(pitch)
         )
@@ -134,10 +133,10 @@ def training_frame(rng: Rng, street: Sample) -> Sample:
     bearings = RENDERED.angles(pixels)[..., 0]
     log_height = math.log(height / USUAL_HEIGHT_M)
     return {
-        "pictures": degraded(rng, picture),
+        "pictures": picture if simulated and rng.random() < 0.4 else degraded(rng, picture),
         "in_frame": in_frame,
         "angles": cell_angles(frame),
-        "hints": np.array([calibrated, log_height + rng.normal(0, 0.025)], np.float32),
+        "hints": np.array([calibrated, log_height + rng.normal(0, 0.012)], np.float32),
         "surfaces": surfaces,
         "log_ranges": _nearest(street["ranges"], places) / np.float32(RANGE_STEPS),
         "upright": kinds > Surface.GROUND,

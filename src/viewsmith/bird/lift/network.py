@@ -7,9 +7,9 @@ from pydantic import NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from viewsmith.bird.lift.blocks import Block, doubled
 from viewsmith.bird.lift.frames import CELL, Surface
 from viewsmith.bird.lift.retoucher import Retoucher
+from viewsmith.nn.blocks import Block, doubled
 from viewsmith.nn.mobilenet import CHANNELS, MobileNet
 from viewsmith.nn.stored import StoredModel, settings
 

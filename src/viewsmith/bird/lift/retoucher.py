@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from viewsmith.bird.lift.blocks import Block, doubled
 from viewsmith.bird.result import Layer
+from viewsmith.nn.blocks import Block, doubled
 
 RESOLUTION_M = 0.1
 """The scale at which it was trained."""

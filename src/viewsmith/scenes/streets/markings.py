@@ -159,7 +159,7 @@ class GroundMap:
             start, kind = rng.uniform(3, 50), rng.random()
             if kind < 0.15:
                 self._polygon(ARROW + np.array([centre, start]), self.white)
-            elif kind < 0.22:
+            elif kind < 0.22 and abs(centre) < EDGE_M - 2:
                 origin = self._texels((centre - 1, start)).astype(int).tolist()
                 word = pick(rng, ["30", "50", "BUS", "STOP", "SLOW"])
                 letters = np.zeros((30, 24 * len(word)), np.uint8)

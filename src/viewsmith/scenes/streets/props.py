@@ -1,5 +1,6 @@
 """Whatever else stands in a street, each built on the origin with +y along the road."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -47,24 +48,6 @@ def building(rng: Rng, depth: float, length: float, height: float) -> Solids:
         GABLE if pitched else (),
     )
     return joined([block(x, y, (0, plinth), wall), block(x, y, (plinth, height), facade), roof])
-
-
-def bank(rng: Rng, width: float) -> Solids:
-    """A length of grassy or bare embankment."""
-    colour = random_colour(rng, (0.07, 0.3), (0.2, 0.7), (0.25, 0.7))
-    earth = Material(
-        colour,
-        colour * rng.uniform(0.3, 0.8),
-        pick(rng, [Pattern.GRAIN, Pattern.LEAVES]).pick(rng),
-        rng.uniform(3, 9),
-    )
-    return block(
-        (-width / 2, width / 2),
-        (-SEGMENT_M - 1, SEGMENT_M + 1),
-        (0, width * rng.uniform(0.15, 0.35)),
-        earth,
-        GABLE,
-    )
 
 
 def bridge(rng: Rng) -> Solids:
@@ -179,6 +162,37 @@ def _crate(rng: Rng) -> list[Solids]:
     return [solid(pick(rng, [Shape.BOX, Shape.BOX, Shape.CYLINDER]), (0, 0, size[2] / 2), size, sides)]
 
 
+def _junk(rng: Rng) -> list[Solids]:
+    """Rocks, skips, sculptures: bulky, often shiny, and no vehicle."""
+    colour, parts = pick(rng, [random_colour(rng), random_colour(rng, (0, 0.15), (0, 0.3))]), []
+    for _ in range(rng.integers(1, 5)):
+        size, pattern = rng.uniform(0.2, (1.6, 1.6, 1.4)), pick(rng, list(Pattern)).pick(rng)
+        skin = Material(colour, random_colour(rng) * colour, pattern, rng.uniform(1, 5), gloss=pick(rng, [0, 0, 0.4]))
+        centre = *rng.normal(0, 0.35, 2), size[2] * rng.uniform(0.2, 0.7)
+        parts += [solid(pick(rng, list(Shape)), centre, size, skin, turn(2, rng.uniform(0, 3)))]
+    return parts
+
+
+def _weeds(rng: Rng) -> list[Solids]:
+    leaves = replace(foliage(rng, rng.uniform(0.35, 0.55)), pattern_size=rng.uniform(0.7, 2))
+    return [solid(Shape.PEBBLE, (0, 0, 0), rng.uniform((0.8, 2, 0.9), (2, 6, 2.2)), leaves)]
+
+
+def frontage(rng: Rng, depth: float, length: float, height: float) -> Solids:
+    """Doors, shop windows, signs and balconies, for a building of this size."""
+    parts = []
+    for _ in range(rng.integers(1, 7)):
+        colour = random_colour(rng, saturation=(0, pick(rng, [0.15, 0.8])), value=(0.03, pick(rng, [0.3, 1])))
+        face = Material(colour, random_colour(rng), pick(rng, list(Pattern)).pick(rng), 3, gloss=rng.uniform(0, 0.5))
+        foot, proud = pick(rng, [0.0, 0.6, rng.uniform(2, height)]), rng.uniform(0.03, 0.15)
+        proud, span, tall = proud + (foot > 2) * rng.random(), rng.uniform(0.5, 2), rng.uniform(0.5, 2.2)
+        x, y = rng.uniform(-0.35, 0.35, 2) * (depth, length)
+        across, along = (-depth / 2 - proud, depth / 2 + proud), (-length / 2 - proud, length / 2 + proud)
+        across, along = pick(rng, [(across, (y - span, y + span))] * 2 + [((x - span, x + span), along)])
+        parts += [block(across, along, (foot, foot + tall), face)]
+    return joined(parts)
+
+
 def _strip(thickness: float, heights: tuple[float, float], material: Material) -> Solids:
     return block((-thickness / 2, thickness / 2), (-SEGMENT_M / 2 - 0.1, SEGMENT_M / 2 + 0.1), heights, material)
 
@@ -187,6 +201,16 @@ def _rail(rng: Rng) -> list[Solids]:
     steel, top = Material(np.full(3, rng.uniform(0.4, 0.8)), gloss=0.2, bulge=0.2), rng.uniform(0.65, 0.85)
     posts = [block((-0.04, 0.04), (y, y + 0.12), (0, top - 0.05), steel) for y in (-2, 0, 2)]
     return [_strip(0.14, (top - 0.32, top), steel), *posts]
+
+
+def _barrier(rng: Rng) -> list[Solids]:
+    """Ribbed rails, railings and cables: long, low, and easily taken for lines on the road."""
+    steel = Material(random_colour(rng, (0.05, 0.65), (0, 0.15), (0.2, 1)), gloss=rng.uniform(0, 0.3))
+    top, radius, end = pick(rng, [0.6, 0.75, 1.1]) * rng.uniform(0.9, 1.1), rng.uniform(0.02, 0.09), SEGMENT_M / 2 + 0.1
+    gap = 2 * radius if top < 0.9 else rng.uniform(0.2, 0.5)
+    ribs = [rod((0, -end, z), (0, end, z), radius, steel) for z in top - radius - gap * np.arange(rng.integers(2, 4))]
+    posts = np.linspace(-SEGMENT_M / 2, SEGMENT_M / 2, pick(rng, [1, 2, 3, 4]), endpoint=False)
+    return ribs + [block((-0.03, 0.03), (y, y + 0.08), (-0.2, top - 0.05), _metal(rng)) for y in posts]
 
 
 def _fence(rng: Rng) -> list[Solids]:
@@ -208,7 +232,10 @@ BUILDERS = {
     "cyclist": _cyclist,
     "cone": _cone,
     "crate": _crate,
+    "junk": _junk,
+    "weeds": _weeds,
     "rail": _rail,
+    "barrier": _barrier,
     "fence": _fence,
     "hedge": lambda rng: [_strip(rng.uniform(0.6, 1.2), (0, rng.uniform(0.8, 2.4)), foliage(rng, 0.25))],
     "wall": lambda rng: [

@@ -1,7 +1,7 @@
 """The plan of a road. Its coordinates are metres `across` (to the right) and `along` an arc from the origin."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from viewsmith.scenes.seeds import Rng, pick
@@ -54,6 +54,22 @@ class Road:
 
     def crosses_junction(self, start: float, end: float) -> bool:
         return self.junction is not None and start < self.junction[1] + 2 and end > self.junction[0] - 2
+
+
+def plan_test_track(rng: Rng) -> Road:
+    """A broad road, often tightly bent, as simulators and proving grounds have."""
+    road, width, own = plan_road(rng), rng.uniform(3, 4), int(rng.integers(1, 5))
+    directions = [True] * pick(rng, [0, own, own]) + [False] * own
+    left = -(len(directions) - rng.integers(own) - 0.5) * width + rng.normal(0, 0.4)
+    margin, pavement = rng.uniform(0.1, 1), pick(rng, [0, rng.uniform(1, 4)])
+    return replace(
+        road,
+        setting="country",
+        curvature=pick(rng, [-1, 0, 1]) / rng.uniform(25, 120),
+        lane_width=width,
+        lanes=[(left + (lane + 0.5) * width, opposed) for lane, opposed in enumerate(directions)],
+        sides=(Side(-1, left, margin, pavement), Side(1, left + len(directions) * width, margin, pavement)),
+    )
 
 
 def plan_road(rng: Rng) -> Road:

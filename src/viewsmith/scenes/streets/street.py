@@ -1,7 +1,7 @@
 """A whole street: a road with its traffic and surroundings, and the truth about it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
@@ -11,14 +11,18 @@ from viewsmith.scenes.caster import Rendering
 from viewsmith.scenes.patterns import VARIANTS, Pattern
 from viewsmith.scenes.scene import Scene
 from viewsmith.scenes.seeds import Rng, Split, pick, stream
-from viewsmith.scenes.solids import Material, Shape, Solids, block, placed, solid, turn
+from viewsmith.scenes.solids import Material, Shape, Solids, block, joined, placed, solid, stretched, turn
+from viewsmith.scenes.streets.coachwork import random_car
 from viewsmith.scenes.streets.markings import GroundMap
-from viewsmith.scenes.streets.props import SEGMENT_M, bank, bridge, building, foliage, random_prop
-from viewsmith.scenes.streets.road import BAY_M, BAY_ROWS_M, Road, Side, plan_road
-from viewsmith.scenes.streets.vehicles import VehicleModel, random_paint, random_vehicle
+from viewsmith.scenes.streets.props import SEGMENT_M, bridge, building, foliage, frontage, random_prop
+from viewsmith.scenes.streets.road import BAY_M, BAY_ROWS_M, Road, Side, plan_road, plan_test_track
+from viewsmith.scenes.streets.terrain import Terrain, plan_terrain
+from viewsmith.scenes.streets.vehicles import VARIANTS as VEHICLE_VARIANTS
+from viewsmith.scenes.streets.vehicles import VehicleModel, random_paint, random_vehicle, vehicle_model
 from viewsmith.scenes.streets.weather import ANY_WEATHER, Weather, street_lighting, weather_surfaces
 
-FURNISHED_M = 75.0
+FURNISHED_M, BEDROCK_M = 75.0, -40.0
+TEST_TRACK_SHARE, CURVED_SHARE = 0.18, 0.62
 CAMERA_CLEARANCE = -1.1, 1.1, -3.0, 3.2
 BOUNDARIES = {
     "town": [None, None, None, "wall", "fence"],
@@ -45,6 +49,9 @@ class Street:
     thing_labels: Array
     vehicles: dict[int, Footprint]
     """By their number among the scene's things."""
+    vehicle_heights: dict[int, float]
+    terrain: Terrain | None
+    """None where the ground is flat."""
 
     def labels(self, rendering: Rendering) -> Array:
         return np.append(self.thing_labels, Label.SKY).astype(np.uint8)[rendering.things]
@@ -53,35 +60,48 @@ class Street:
 def make_street(split: Split, number: int, *, seed: int = 0, clear_lane_m: float = 0.0, wild: bool = False) -> Street:
     """`clear_lane_m` keeps that much of the camera's lane free, for a camera that drives along it.
 
-    A `wild` street has banks, bridges, clutter, dirt, and any weather or time of day.
+    A `wild` street has hills, curved cars, clutter, dirt, and any weather or time of day; or it is a bare, flat test
+    track, whose vehicles are of any size and may cast no shadow.
     """
     rng = stream(f"streets {split}", seed, number)
-    builder = _Builder(rng, plan_road(rng), clear_lane_m)
+    track = wild and rng.random() < TEST_TRACK_SHARE
+    road = plan_test_track(rng) if track else plan_road(rng)
+    if wild and road.setting in ("town", "suburb") and rng.random() < 0.25:  # an old, narrow street
+        left, right = (replace(side, pavement=side.pavement / 3) for side in road.sides)
+        road = replace(road, sides=(left, right))
+    terrain = plan_terrain(rng, road) if wild and not track else None
+    builder = _Builder(rng, road, terrain, clear_lane_m, wild)
     builder.add_traffic()
-    for side in builder.road.sides:
-        builder.add_parked(side)
-        builder.add_roadside(side)
-    builder.add_road_users()
-    builder.add_skyline()
-    if wild:
+    if not track or rng.random() < 0.3:
+        for side in road.sides:
+            builder.add_parked(side)
+            builder.add_roadside(side)
+        builder.add_road_users()
+        builder.add_skyline()
+    if terrain:
         builder.add_wilderness()
-    weather: Weather = pick(rng, ANY_WEATHER) if wild else "sun" if rng.random() < 0.65 else "overcast"
-    scene = Scene.of(builder.things, street_lighting(rng, weather), builder.ground.paint())
-    if wild:
+    weather: Weather = pick(rng, ANY_WEATHER) if terrain else "sun" if rng.random() < 0.65 else "overcast"
+    lighting = street_lighting(rng, "shadowless" if builder.shadowless else weather)
+    paint = builder.ground.paint()
+    scene = Scene.of(builder.things, lighting, paint._replace(relief=terrain.relief) if terrain else paint)
+    if terrain:
         weather_surfaces(rng, scene.solids, weather)
-    return Street(scene, builder.road, np.array(builder.labels), builder.vehicles)
+    return Street(scene, road, np.array(builder.labels), builder.vehicles, builder.vehicle_heights, terrain)
 
 
 class _Builder:
-    def __init__(self, rng: Rng, road: Road, clear_lane_m: float) -> None:
-        self.rng, self.road, self.ground = rng, road, GroundMap(road, rng)
+    def __init__(self, rng: Rng, road: Road, terrain: Terrain | None, clear_lane_m: float, wild: bool) -> None:
+        self.rng, self.road, self.terrain, self.ground, self.wild = rng, road, terrain, GroundMap(road, rng), wild
+        self.track = wild and not terrain
+        self.shadowless = self.track and rng.random() < 0.65
         # The ground blends a pattern with the next one, so it never takes the last of a kind.
         grain = pick(rng, [Pattern.GRAIN, Pattern.GRAIN, Pattern.BLOTCHES]) * VARIANTS + int(rng.integers(VARIANTS - 1))
         earth = Material((1, 1, 1), pattern=grain, pattern_size=rng.uniform(2, 6))
-        self.things = [block((-3e3, 3e3), (-3e3, 3e3), (-1, 0), earth)]
+        top = BEDROCK_M if terrain else 0
+        self.things = [block((-3e3, 3e3), (-3e3, 3e3), (top - 1, top), earth)]
         self.labels = [Label.GROUND]
         self.vehicles: dict[int, Footprint] = {}
-        self.vehicle_places: list[tuple[float, float]] = []
+        self.vehicle_heights: dict[int, float] = {}
         left, right, back, front = CAMERA_CLEARANCE
         self.taken = [(left, right, back, front + rng.uniform(0, 6) + clear_lane_m)]
 
@@ -91,15 +111,13 @@ class _Builder:
             along = rng.uniform(-4, 4) + rng.exponential(gap)
             while along < FURNISHED_M:
                 swerve = rng.normal(0, 0.02 if rng.random() < 0.9 else 0.25)
-                self._add_vehicle(random_vehicle(rng), centre + rng.normal(0, 0.25), along, math.pi * opposed + swerve)
+                self._add_vehicle(self._vehicle(), centre + rng.normal(0, 0.25), along, math.pi * opposed + swerve)
                 along += 6 + rng.exponential(gap)
         if self.road.junction:
             for _ in range(rng.integers(4)):
                 heading = pick(rng, [-1, 1]) * math.pi / 2 + rng.normal(0, pick(rng, [0.03, 0.5]))
                 start, end = self.road.junction
-                self._add_vehicle(
-                    random_vehicle(rng), rng.uniform(-14, 14), rng.uniform(start + 1.3, end - 1.3), heading
-                )
+                self._add_vehicle(self._vehicle(), rng.uniform(-14, 14), rng.uniform(start + 1.3, end - 1.3), heading)
 
     def add_parked(self, side: Side) -> None:
         rng, full = self.rng, self.rng.uniform(0.1, 1)
@@ -117,15 +135,15 @@ class _Builder:
         for across, along, heading in bays:
             if rng.random() < full and not self.road.crosses_junction(along - 2, along + 2):
                 heading += math.pi * (rng.random() < 0.5 - 0.3 * side.sign) + rng.normal(0, 0.025)
-                self._add_vehicle(random_vehicle(rng, parked=True), across, along, heading)
+                self._add_vehicle(self._vehicle(parked=True), across, along, heading)
 
     def add_roadside(self, side: Side) -> None:
         rng, setting = self.rng, self.road.setting
-        if side.pavement:
+        if side.pavement and not self.terrain:
             self._add_row("kerb", side.outwards(0.09), 1.0, Label.GROUND)
         if boundary := pick(rng, BOUNDARIES[setting]):
             self._add_row(
-                boundary,
+                "barrier" if self.wild and boundary in ("rail", "fence") and rng.random() < 0.5 else boundary,
                 side.outwards(side.pavement + rng.uniform(0.4, 1.2)),
                 pick(rng, [1, 1, 0.7]),
                 Label.OBSTACLE,
@@ -141,7 +159,8 @@ class _Builder:
                 if not self.road.crosses_junction(along, along + length) and self._claim(
                     across, along + length / 2, depth, length
                 ):
-                    self._add(building(rng, depth, length, height), across, along + length / 2)
+                    parts = [part(rng, depth, length, height) for part in (building, frontage)[: 1 + self.wild]]
+                    self._add(joined(parts), across, along + length / 2, reach=depth / 2)
                 along += length + (rng.exponential(1) if setting == "town" else rng.uniform(2, 12))
         wooded = pick(rng, [0, 0.3, 1]) * (0.5 if setting == "town" else 1)
         for kind, count, nearest, furthest in (
@@ -172,7 +191,8 @@ class _Builder:
         material = Material(leaves.colour, leaves.second_colour, leaves.pattern, 40)
         for _ in range(pick(rng, [0, 3, 8, 8])):
             bearing, distance = rng.uniform(-1, 1), rng.uniform(150, 500)
-            centre = distance * math.sin(bearing), distance * math.cos(bearing), 0
+            x, y = distance * math.sin(bearing), distance * math.cos(bearing)
+            centre = x, y, self.terrain.height(x, y) if self.terrain else 0
             self.things.append(
                 solid(Shape.SPHERE, centre, distance * rng.uniform((0.2, 0.2, 0.03), (0.9, 0.4, 0.2)), material)
             )
@@ -181,21 +201,17 @@ class _Builder:
     def add_wilderness(self) -> None:
         rng, road = self.rng, self.road
         for side in road.sides:
-            if not side.pavement and rng.random() < 0.3:
-                width = rng.uniform(8, 25)
-                piece, across = bank(rng, width), side.outwards(width / 2 + rng.uniform(1.5, 6))
-                for along in np.arange(0, 2 * FURNISHED_M, 2 * SEGMENT_M):
-                    if not road.crosses_junction(along - SEGMENT_M, along + SEGMENT_M) and not any(
-                        abs(x - across) < width / 2 + 1 and abs(y - along) < 2 * SEGMENT_M
-                        for x, y in self.vehicle_places
-                    ):
-                        self._add(piece, across, along)
+            if rng.random() < 0.2:
+                kind = pick(rng, ["barrier", "barrier", "fence", "hedge"])
+                self._add_row(kind, side.outwards(side.pavement + rng.uniform(1.6, 7)), 1, Label.OBSTACLE)
             thicket = pick(rng, [0, 4, 25])
             for kind, count, reach in (
                 ("bush", thicket, 6),
                 ("tree", thicket / 2, 12),
                 ("crate", pick(rng, [0, 5]), 4),
                 ("pole", 2, 3),
+                ("junk", pick(rng, [0, 1, 4]), 6),
+                ("weeds", pick(rng, [0, 0, 3, 20]), 5),
             ):
                 for along in rng.uniform(2, 60, rng.poisson(count)):
                     if not road.crosses_junction(along - 1, along + 1):
@@ -240,14 +256,22 @@ class _Builder:
         heading: float = 0,
         label: Label = Label.OBSTACLE,
         paint: Array | None = None,
+        reach: float = 0,
     ) -> None:
+        """On a slope, the thing sinks until it meets the ground `reach` to either side."""
         x, y, direction = self.road.to_world(across, along)
-        self.things.append(placed(solids, (x, y, 0), turn(2, direction + heading), paint=paint))
+        z, rotation = 0.0, turn(2, direction + heading)
+        if self.terrain:
+            z = min(self.terrain.height(across + offset, y) for offset in (-reach, reach))
+            rotation = (self.terrain.plumb if label == Label.OBSTACLE else self.terrain.lie(across, y)) @ rotation
+        self.things.append(placed(solids, (x, y, z), rotation, paint=paint))
         self.labels.append(label)
 
     def _add_prop(self, kind: str, across: float, along: float) -> None:
         if self._claim(across, along, 0.7, 0.7):
-            heading = self.rng.normal(0, 0.3) if kind in ("pole", "cyclist") else self.rng.uniform(0, 2 * math.pi)
+            heading = (
+                self.rng.normal(0, 0.3) if kind in ("pole", "cyclist", "weeds") else self.rng.uniform(0, 2 * math.pi)
+            )
             self._add(random_prop(self.rng, kind), across, along, heading)
 
     def _add_row(self, kind: str, across: float, kept: float, label: Label) -> None:
@@ -260,12 +284,24 @@ class _Builder:
             if free and (label == Label.GROUND or self._claim(across, along, 0.3, SEGMENT_M / 2)):
                 self._add(piece, across, along, label=label)
 
+    def _vehicle(self, *, parked: bool = False) -> VehicleModel:
+        rng = self.rng
+        model = random_car(rng) if self.wild and rng.random() < CURVED_SHARE else random_vehicle(rng, parked=parked)
+        if self.wild and not parked and rng.random() < 0.07:
+            model = vehicle_model(pick(rng, ["lorry", "artic"]), int(rng.integers(VEHICLE_VARIANTS)))
+        if not self.track:
+            return model
+        stretch = rng.uniform(0.72, 1.08) * rng.uniform((0.92, 0.85, 0.88), 1.08)
+        width, length, height = (stretch * (model.width, model.length, model.height)).tolist()
+        return VehicleModel(stretched(model.solids, stretch), length, width, height)
+
     def _add_vehicle(self, model: VehicleModel, across: float, along: float, heading: float) -> None:
         outline = Footprint(across, along, model.length, model.width, math.degrees(heading)).corners()
         if self._claim(across, along, *np.ptp(outline, axis=0) + 0.15):
             x, y, direction = self.road.to_world(across, along)
             degrees = (math.degrees(direction + heading) + 180) % 360 - 180
-            self.vehicle_places.append((across, along))
+            self.vehicle_heights[len(self.things)] = model.height
             self.vehicles[len(self.things)] = Footprint(x, y, model.length, model.width, degrees)
             self._add(model.solids, across, along, heading, Label.VEHICLE, random_paint(self.rng))
-            self.ground.darken(outline, self.rng.uniform(0.5, 0.9))
+            if not self.shadowless:
+                self.ground.darken(outline, self.rng.uniform(0.5, 0.9))

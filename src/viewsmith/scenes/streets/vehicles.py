@@ -28,6 +28,7 @@ SIZES = {
     "van": ((4.5, 5.9), (1.85, 2.05), (1.9, 2.5)),
     "pickup": ((4.8, 5.7), (1.8, 2.0), (1.7, 1.95)),
     "lorry": ((5.5, 10), (2.15, 2.5), (2.7, 3.8)),
+    "artic": ((12.5, 16.5), (2.45, 2.55), (3.5, 4)),
     "bus": ((9, 12), (2.4, 2.55), (2.9, 3.3)),
 }
 # Shares of the length, from the back: the cabin's foot at each end, then the roof's two ends.
@@ -94,11 +95,11 @@ def vehicle_model(kind: str, variant: int) -> VehicleModel:
         gloss=rng.uniform(0.2, 0.8),
         bulge=0.3,
     )
-    heavy = kind in ("lorry", "bus")
+    heavy = kind in ("lorry", "artic", "bus")
     wheel = rng.uniform(0.42, 0.5) if heavy else rng.uniform(0.29, 0.33) + 0.05 * (height > 1.6)
     sill, belt = wheel * rng.uniform(0.55, 0.8), 1.35 if heavy else min(height * rng.uniform(0.6, 0.68), 1.25)
     size = length, width, height
-    if kind == "lorry":
+    if kind in ("lorry", "artic"):
         parts = _lorry(rng, size, paint, glass)
     else:
         cuts = [

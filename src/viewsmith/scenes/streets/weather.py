@@ -10,7 +10,7 @@ from viewsmith.scenes.scene import Lighting, Vector, vector
 from viewsmith.scenes.seeds import Rng, pick, random_colour
 from viewsmith.scenes.solids import Solids
 
-Weather = Literal["sun", "overcast", "hard sun", "wet", "dusk", "night"]
+Weather = Literal["sun", "overcast", "hard sun", "wet", "dusk", "night", "shadowless"]
 ANY_WEATHER: tuple[Weather, ...] = ("sun", "overcast", "hard sun") * 4 + ("hard sun", "wet", "dusk", "night")
 SUN_DISTANCE = 1e6
 
@@ -58,6 +58,10 @@ def weather_surfaces(rng: Rng, solids: Solids, weather: Weather) -> None:
 def street_lighting(rng: Rng, weather: Weather) -> Lighting:
     if weather in ("hard sun", "dusk", "night"):
         return _harsher(rng, street_lighting(rng, "sun"), weather)
+    if weather == "shadowless":  # as simple simulators light things
+        day, share = street_lighting(rng, "sun"), rng.uniform(0, 0.5)
+        even = vector(np.full(3, rng.uniform(0.8, 1.2) - share / 2))
+        return day._replace(colour=(0.0, 0.0, 0.0), ambient=even, headlight=share, visibility=1e4)
     bearing, rise = rng.uniform(0, 2 * math.pi), math.radians(rng.uniform(22, 75))
     sun = np.array([math.cos(bearing) * math.cos(rise), math.sin(bearing) * math.cos(rise), math.sin(rise)])
     warmth = 1 + rng.uniform(0, 0.12) * np.array([1, 0.2, -1.3])

@@ -1,4 +1,4 @@
-"""Parts that both of `lift`'s networks use."""
+"""Parts that the small convolutional networks share."""
 
 from torch import Tensor, nn
 from torch.nn import functional as F
