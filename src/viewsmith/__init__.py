@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from viewsmith.geometry import Mount as Mount
     from viewsmith.geometry import RoadCamera as RoadCamera
     from viewsmith.geometry import look_at as look_at
+    from viewsmith.novel.result import NovelView as NovelView
     from viewsmith.novel.scene import Scene as Scene
 
 # Imported on first use, so that the command's help does not wait for PyTorch.
@@ -26,6 +27,7 @@ _HOMES = {
     "errors": ["InputError"],
     "files.captures": ["read_capture"],
     "geometry": ["Camera", "GroundGrid", "Lens", "Mount", "RoadCamera", "look_at"],
+    "novel.result": ["NovelView"],
     "novel.scene": ["Scene"],
 }
 

@@ -24,7 +24,7 @@ def write_capture(folder, cameras=GIVEN, change=lambda picture: picture):
 
 
 def encoded(order=range(4)):
-    scene = Scene()
+    scene = Scene("gaqn-small")
     for view in order:
         scene.add(render(ROOM.scene, GIVEN[view]).picture, GIVEN[view])
     return scene
@@ -58,7 +58,7 @@ def test_a_view_added_after_rendering_counts():
     scene.add(truth, ASKED[0])
     assert difference(scene.render(ASKED[0]), truth) < 0.8 * before
     with pytest.raises(InputError, match="no views"):
-        Scene().render(ASKED)
+        Scene("gaqn-small").render(ASKED)
 
 
 def test_at_writes_each_pose_under_its_name_with_its_samples(command, tmp_path):
@@ -81,7 +81,7 @@ def test_at_writes_each_pose_under_its_name_with_its_samples(command, tmp_path):
 
 
 def test_larger_and_wider_pictures_give_the_same_scene():
-    scene, lens = Scene(), Lens.from_fov(300, 200, 80)
+    scene, lens = Scene("gaqn-small"), Lens.from_fov(300, 200, 80)
     for camera in (replace(camera, lens=lens) for camera in GIVEN):
         scene.add(render(ROOM.scene, camera).picture, camera)
     assert difference(scene.render(ASKED), encoded().render(ASKED)) < 4
@@ -90,7 +90,7 @@ def test_larger_and_wider_pictures_give_the_same_scene():
 @pytest.mark.parametrize("suffix", [".mp4", ".gif"])
 def test_an_orbit_starts_at_the_first_view(command, tmp_path, suffix):
     out = tmp_path / f"orbit{suffix}"
-    assert command("novel", write_capture(tmp_path / "in"), "-o", out, "--orbit", 12).status == 0
+    assert command("novel", write_capture(tmp_path / "in"), "-o", out, "--orbit", 12, "--model", "gaqn-small").status == 0
     with VideoReader(out) as reader:
         frames = [frame for _, frame in reader]
     assert len(frames) == 12
@@ -103,12 +103,10 @@ def test_a_capture_outside_the_models_world_is_refused(refused, tmp_path):
         for camera in GIVEN
     ]
     narrow = [replace(camera, lens=Lens.from_fov(64, 64, 30)) for camera in GIVEN]
-    out = "-o", tmp_path / "out.mp4"
+    out = "--model", "gaqn-small", "-o", tmp_path / "out.mp4"
     refused("distance from the centre is 3, not 1", "novel", write_capture(tmp_path / "far", far), *out)
     refused("30° wide does not cover", "novel", write_capture(tmp_path / "narrow", narrow), *out)
     refused("none shows its sky", "novel", write_capture(tmp_path / "dark", change=lambda picture: picture // 3), *out)
     capture = write_capture(tmp_path / "in")
-    refused(
-        "a camera lies outside it", "novel", capture, "--at", tmp_path / "far/transforms.json", "-o", tmp_path / "out"
-    )
+    refused("a camera lies outside it", "novel", capture, "--at", tmp_path / "far/transforms.json", *out)
     refused("is an input", "novel", capture, "--at", capture / "transforms.json", "-o", capture)

@@ -105,11 +105,9 @@ class Converter:
         return faults
 
     def _follow(self, source: Path) -> Stream:
-        sample = sample_frames(source, 1)
+        sample = sample_frames(source, self.eye.wants_frames)
         with blaming(source):
-            return self.eye.follow(
-                *sample_frames(source) if self.eye.estimates(*sample.frames[0].shape[1::-1]) else sample
-            )
+            return self.eye.follow(*sample)
 
     def _distinct_targets(self, pictures: list[Path], out: Path) -> list[Path]:
         """Pictures that share a stem keep their extension in it, as in `a.jpg.png`."""

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from viewsmith.bird.cameras import CameraHints, KnownCamera
-from viewsmith.bird.models import DEFAULT_MODEL, TopViewModel, estimated, load_model, wants_estimate
+from viewsmith.bird.models import TopViewModel, estimated, load_model, wants_estimate
 from viewsmith.bird.result import TopView
 from viewsmith.bird.views import GroundWarp
+from viewsmith.defaults import BIRD_MODEL
 from viewsmith.errors import InputError
 from viewsmith.files.arrays import as_picture
 from viewsmith.files.pictures import exif_focal_px
@@ -63,7 +64,7 @@ class BirdsEye:
     def __init__(
         self,
         camera: CameraHints | None = None,
-        model: str | Path = DEFAULT_MODEL,
+        model: str | Path = BIRD_MODEL,
         grid: GroundGrid | None = None,
     ) -> None:
         self.hints, self.grid = camera or CameraHints(), grid or GroundGrid()
@@ -84,6 +85,6 @@ class BirdsEye:
         known = self.hints.camera_for(pictures[0].shape[1], pictures[0].shape[0], exif_focal)
         return estimated(self.model, pictures, known) if wants_estimate(self.model, known) else known
 
-    def estimates(self, width: int, height: int) -> bool:
-        """Say whether anything of the camera would be estimated for frames of this size."""
-        return wants_estimate(self.model, self.hints.camera_for(width, height))
+    def wants_frames(self, first: Array) -> bool:
+        """Say whether anything of the camera would be estimated for frames like this one."""
+        return wants_estimate(self.model, self.hints.camera_for(first.shape[1], first.shape[0]))

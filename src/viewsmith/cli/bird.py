@@ -4,6 +4,7 @@ from pathlib import Path
 
 from viewsmith.cli.options import CameraOptions, GridOptions
 from viewsmith.cli.parsing import Output
+from viewsmith.defaults import BIRD_MODEL
 from viewsmith.progress import note
 
 
@@ -13,7 +14,7 @@ def run(
     output: Output,
     camera: CameraOptions,
     grid: GridOptions,
-    model: str = "lift",
+    model: str = BIRD_MODEL,
     layers: bool = False,
     mark: bool = False,
     side_by_side: bool = False,

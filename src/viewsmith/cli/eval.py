@@ -27,7 +27,7 @@ def run(
     Args:
         model: A shipped model's name, flat, or a model file.
         camera: The camera of a folder of pairs that has no camera file.
-        data: A folder of pairs, or DeepMind's records. Unseen procedural scenes by default.
+        data: A folder of pairs or of captures, or DeepMind's records. Unseen procedural scenes by default.
         count: How many samples; by default 200 streets, all pairs, or 500 scenes.
         views: Context views, for novel views.
         lpips: The network for LPIPS on top views. The BridgeGAN paper's is alex.
@@ -40,7 +40,7 @@ def run(
     if views < 1 or (count is not None and count < 1):
         raise InputError("--count and --views must be at least 1")
     file = None if model == "flat" else read_model(model, also=["flat"])
-    if file and file.kind == "gqn":
+    if file and file.kind in ("gqn", "sweep"):
         scores = score_novel_views(file, data, count, views)
     else:
         scores = score_top_views(file, data, camera.hints(), count, None if lpips == "none" else lpips)

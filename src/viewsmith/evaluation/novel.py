@@ -1,26 +1,36 @@
 """Scores of novel views."""
 
+from functools import partial
 from pathlib import Path
 from typing import cast, get_args
 
+import numpy as np
 import torch
+from torch.nn import functional as F
 
 from viewsmith.errors import InputError
 from viewsmith.evaluation.scores import Scores
 from viewsmith.files.models import ModelFile
-from viewsmith.nn.device import best_device, channels_last, fast_precision
+from viewsmith.nn.device import best_device, channels_last, fast_precision, from_pictures
 from viewsmith.nn.metrics import psnr, ssim
 from viewsmith.novel.data import ViewBatches, open_scenes
 from viewsmith.novel.gqn.network import GQN
 from viewsmith.novel.gqn.recipe import negative_log_likelihood
+from viewsmith.novel.sweep.album import Album
+from viewsmith.novel.sweep.inference import BEST, SweepRenderer
+from viewsmith.novel.sweep.network import Sweep
+from viewsmith.novel.sweep.own_shots import Albums
 from viewsmith.progress import tracked
-from viewsmith.scenes.rooms import RoomKind
+from viewsmith.scenes.rooms import RoomKind, make_room
+from viewsmith.scenes.seeds import stream
 
 SCENES, BATCH, SIGMA = 500, 10, 0.7
 
 
 def score_novel_views(file: ModelFile, data: Path | None = None, count: int | None = None, views: int = 4) -> Scores:
-    """Only the posterior's row has seen the target; it gives the ELBO's parts."""
+    """Of a GQN's rows, only the posterior's has seen the target; it gives the ELBO's parts."""
+    if file.kind == Sweep.kind:
+        return _score_sweep(file, data, count, views)
     device = best_device()
     model = channels_last(GQN.from_file(file).to(device))
     world = model.settings.world
@@ -55,3 +65,33 @@ def score_novel_views(file: ModelFile, data: Path | None = None, count: int | No
         likelihood = negative_log_likelihood(squared_error, SIGMA, targets[0].numel())
         scores.add("posterior", negative_elbo=likelihood + posterior.kl, kl=posterior.kl, squared_error=squared_error)
     return scores
+
+
+def _score_sweep(file: ModelFile, data: Path | None, count: int | None, views: int) -> Scores:
+    """On ring rooms and records, the targets and their views are those that a GQN is scored with."""
+    device, albums = best_device(), Albums(data, "test", 0, run=1) if data else None
+    model = channels_last(Sweep.from_file(file).to(device))
+    scores = Scores(f"{data or 'unseen procedural rooms (ring)'}, {views} context views")
+    numbers = range(albums.at_most(count or SCENES) if albums else count or SCENES)
+    for number in tracked(numbers, "scoring", len(numbers)):
+        album, renderer = albums(number) if albums else _ring_room(number), SweepRenderer(model, device)
+        if len(album.cameras) <= views:
+            raise InputError(f"a scene has {len(album.cameras)} views, too few for {views} and 1 to query")
+        *context, query = stream("views", 0, number).permutation(len(album.cameras))[: views + 1].tolist()
+        target = album.cameras[query]
+        for index in context:
+            renderer.add(partial(album.original, index), album.cameras[index])
+        nearest = min(context, key=lambda index: np.linalg.norm(album.cameras[index].position - target.position))
+        truth = from_pictures(album.original(query)[None])
+        drawn = next(renderer.views([target], range(views), BEST)).picture
+        for entry, picture in ("model", drawn), ("nearest view", album.original(nearest)):
+            image = F.interpolate(from_pictures(picture[None]), truth.shape[2:], mode="area")
+            scores.add(entry, psnr=psnr(image, truth), ssim=ssim(image, truth))
+    return scores
+
+
+def _ring_room(number: int) -> Album:
+    room, album = make_room("ring", "test", number), Album()
+    for index, camera in enumerate(room.cameras):
+        album.add(partial(room.picture, index), camera)
+    return album

@@ -78,11 +78,15 @@ class RecordScenes:
         return PosedViews(world_from_camera(self.set_name, scene.poses), lambda views: _shrunk(scene.pictures(views)))
 
     def at_most(self, wanted: int) -> int:
-        try:
-            self.records[wanted - 1]  # unlike len, this visits no more shards than it must
-        except IndexError:
-            return len(self.records)
-        return wanted
+        return records_at_most(self.records, wanted)
+
+
+def records_at_most(records: Records, wanted: int) -> int:
+    try:
+        records[wanted - 1]  # unlike len, this visits no more shards than it must
+    except IndexError:
+        return len(records)
+    return wanted
 
 
 class CaptureScenes:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from viewsmith.novel.gqn.network import GQNNetwork
 from viewsmith.novel.gqn.recipe import Adversary, GQNPreset
+from viewsmith.novel.sweep.recipe import SweepPreset
 from viewsmith.training.recipe import Preset
 
 
@@ -39,6 +40,10 @@ def gaqn_small() -> GQNPreset:
     )
 
 
+def sweep() -> SweepPreset:
+    return SweepPreset(steps=15_000, batch_size=6, average_decay=0.997, clip_gradients=5)
+
+
 def _variants(full: GQNPreset, suffix: str) -> dict[str, Preset]:
     """GAQN, and the paper's two ablations of it."""
     unmatched = replace(full.adversary, feature_matching=0)
@@ -50,6 +55,7 @@ def _variants(full: GQNPreset, suffix: str) -> dict[str, Preset]:
 
 
 PRESETS: dict[str, Preset] = {
+    "sweep": sweep(),
     "gqn": gqn(),
     **_variants(gaqn(), ""),
     "gqn-small": replace(gaqn_small(), adversary=Adversary()),

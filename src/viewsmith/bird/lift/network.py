@@ -27,6 +27,8 @@ class LiftSettings:
     width: PositiveInt = 24
     """At a quarter of the frame's size; it doubles twice."""
     attention_layers: NonNegativeInt = 2
+    paints_vehicles: bool = False
+    """Whether the generator was trained to touch up vehicles, as well as hidden ground."""
 
 
 class Reading(NamedTuple):
@@ -82,7 +84,7 @@ class Lift(StoredModel):
         self.ranges = head(fine + 1, 32, 3)
         self.votes = head(middle + 1, 96, VOTES + 2)
         self.camera = head(coarse, coarse, 2 * len(CAMERA_UNITS))
-        self.retoucher = Retoucher()
+        self.retoucher = Retoucher(s.paints_vehicles)
 
     def forward(self, pictures: Tensor, in_frame: Tensor, angles: Tensor, hints: Tensor) -> Reading:
         """Read panoramas in [0, 1], given their masks and each cell's bearing and drop.

@@ -1,51 +1,40 @@
-"""Where upright things stand on the grid."""
+"""Where upright things stand: at the range that the network gives them, and where they meet the ground."""
 
-import cv2
-import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
 
 from viewsmith.bird.lift.frames import CELL, FOCAL
-from viewsmith.geometry import Array, GroundGrid, Mask
+from viewsmith.bird.lift.layout import Layout, read_at
 
-LOWEST_M, HIGHEST_M = 0.2, 2.2
-BIN_M, SPREAD_M = 0.2, 0.22
-LEAST_COVER = 0.1
-"""Square metres of upright surface for each square metre of ground."""
-MOST_DOUBT, SAME_SURFACE = 0.25, 0.15
-SPLIT = 3
+LOWEST_M, HIGHEST_M = 0.15, 2.2
+LEAST_HEIGHT_M = 0.3
+"""Of upright surface, for something to be marked."""
+THINNEST_M, DOUBTS_DEEP, DEEPEST = 0.45, 1.5, 0.2
+"""A mark reaches this far before and behind a thing, or as far as its range is in doubt, up to a share of that."""
+MOST_DOUBT = 0.35
+FOOT_WEIGHT = 2.2
 
 
-def lift_obstacles(
-    grid: GroundGrid,
-    height_m: float,
-    angles: Array,
-    upright: Array,
-    log_range: Array,
-    doubt: Array,
-    colour: Array,
-) -> tuple[Mask, Array]:
-    """Drop each upright cell of the panorama onto the ground at its range. Return where, and in what colour."""
-    solid = (upright > 0.5) & (doubt < np.log(MOST_DOUBT))
-    # A wall seen at a glance is metres further at each cell, so points are added between neighbours.
-    step = np.diff(log_range, axis=1, append=log_range[:, -1:])
-    step = np.where(np.roll(solid, -1, axis=1) & (abs(step) < SAME_SURFACE), step, 0)
-    shares = np.arange(SPLIT, dtype=np.float32) / SPLIT
-    ranges = np.exp(log_range[solid][:, None] + step[solid][:, None] * shares)
-    bearings = angles[solid][:, :1] + shares * (CELL / FOCAL)
-    heights = height_m - angles[solid][:, 1:] * ranges
+def find_obstacles(layout: Layout, surfaces: Tensor, standing: Tensor, ranges: Tensor, colour: Tensor) -> Tensor:
+    """Return, on the grid, a strength that passes 1 at an obstacle, and its RGB.
 
-    factor = max(BIN_M / grid.resolution_m, 1)
-    columns, rows = max(round(grid.columns / factor), 1), max(round(grid.rows / factor), 1)
-    pixels = grid.to_pixels(np.stack([ranges * np.sin(bearings), ranges * np.cos(bearings)], axis=-1))
-    bins = np.floor(pixels * (columns / grid.columns, rows / grid.rows)).astype(int)
-    kept = (heights > LOWEST_M) & (heights < HIGHEST_M) & ((bins >= 0) & (bins < (columns, rows))).all(axis=-1)
-    bin_m = factor * grid.resolution_m
-    cover, numbers = (ranges[kept] * (CELL / FOCAL / bin_m)) ** 2 / SPLIT, bins[kept] @ (1, columns)
-    colours = colour[solid][np.nonzero(kept)[0]]
-    sums: Array = np.stack(
-        [np.bincount(numbers, cover * values, rows * columns) for values in (*colours.T, 1)], axis=-1
-    )
-    sums = cv2.GaussianBlur(sums.reshape(rows, columns, 4).astype(np.float32), (0, 0), SPREAD_M / bin_m)
-    size = grid.columns, grid.rows
-    return cv2.resize(sums[..., 3], size) > LEAST_COVER, cv2.resize(
-        (sums[..., :3] / (sums[..., 3:] + 1e-6)).astype(np.uint8), size
-    )
+    `surfaces` has the chances of ground and of an obstacle. The other maps are of cells: the chance of something
+    that is drawn in no other way; the logs of its range and of that range's doubt; and its colour.
+    """
+    log_range, doubt = ranges[0], ranges[1].exp()
+    distance = log_range.exp()
+    above_ground = layout.height_m - layout.drops * distance
+    counted = (above_ground > LOWEST_M) & (above_ground < HIGHEST_M) & (doubt < MOST_DOUBT)
+    metres = (2 * standing - 0.6).clamp(0, 1) * counted * distance * (CELL / FOCAL / LEAST_HEIGHT_M)
+    reach = (THINNEST_M / distance + DOUBTS_DEEP * doubt).clamp(max=DEEPEST)
+    gaps = (layout.log_rings[:, None] - log_range.T[:, None]) / reach.T[:, None]
+    weighted = (torch.cat([metres[None], metres * colour])).permute(2, 1, 0)
+    rings = ((1 - gaps * gaps).clamp(min=0) @ weighted).permute(2, 1, 0)
+
+    foot = read_at(surfaces[1:], layout.rings_in_panorama) * read_at(surfaces[:1], layout.before_rings) * FOOT_WEIGHT
+    rings = rings + torch.cat([foot, foot * read_at(colour, layout.rings_in_panorama)])
+    # Neighbouring bearings lend to each other, which closes the gaps in a wall that is seen at a glance.
+    rings = torch.lerp(rings, F.avg_pool2d(rings[None], 3, 1, 1)[0], 0.7)
+    rings = torch.cat([rings[:1].clamp(max=3), rings[1:] / (rings[:1] + 1e-6)])
+    return read_at(rings, layout.grid_in_rings)

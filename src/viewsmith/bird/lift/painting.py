@@ -1,59 +1,95 @@
 """Paints what the camera does not see: hidden ground, and vehicles from above."""
 
-import cv2
-import numpy as np
+import math
+from functools import lru_cache
 
-from viewsmith.bird.lift.network import SPRITE_KINDS
-from viewsmith.bird.lift.vehicles import Sighting
-from viewsmith.geometry import Array, GroundGrid, Mask
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from viewsmith.bird.lift.frames import USUAL_SIZE_M
+from viewsmith.bird.lift.layout import Layout
+from viewsmith.bird.lift.network import SPRITE_KINDS, SPRITE_SIZE
+from viewsmith.bird.lift.vehicles import Box, own_axes
+from viewsmith.geometry import GroundGrid
 from viewsmith.geometry.warp import Window
 
 FILL_CELLS = 80
 """Hidden ground is worked out on this many cells along the grid."""
 FILL_REACHES = (1, 9), (1, 31), (5, 61), (25, 121)
-"""In those cells. They are long and narrow because roads, lanes and verges run ahead."""
+"""In those cells, across and along. They are long and narrow because roads, lanes and verges run ahead."""
 NEARER_COUNTS = 25
-NO_GROUND = 90.0
+NO_GROUND = 0.35
+VEHICLE_MARGIN_M = 0.8
+"""Within this of a vehicle lie its shadow and its fringe."""
 
 
-def hidden_ground(flat: Array, seen: Mask) -> Array:
+@lru_cache(maxsize=32)
+def _tents(outputs: int, inputs: int, reach: int) -> np.ndarray:
+    """The matrix that resamples a line, with a triangular filter that reaches this many outputs to each side."""
+    gaps = abs((np.arange(inputs) + 0.5) * outputs / inputs - np.arange(outputs)[:, None] - 0.5)
+    return ((1 - gaps / reach).clip(0) / reach * outputs / inputs).astype(np.float32)
+
+
+def _filtered(maps: Tensor, size: tuple[int, int], across: int = 1, along: int = 1) -> Tensor:
+    rows, columns = _tents(size[0], maps.shape[-2], along), _tents(size[1], maps.shape[-1], across)
+    return torch.from_numpy(rows) @ (maps @ torch.from_numpy(columns).T)
+
+
+def hidden_ground(flat: Tensor, seen: Tensor) -> Tensor:
     """Return the ground's colours carried on from where it is seen."""
-    rows = min(FILL_CELLS, len(seen))
-    size = max(round(rows * seen.shape[1] / len(seen)), 1), rows
-    known = cv2.resize(
-        np.dstack([cv2.copyTo(flat, seen.view(np.uint8)), seen.view(np.uint8) * np.uint8(255)]),
-        size,
-        interpolation=cv2.INTER_AREA,
-    )
-    known = known.astype(np.float32)
-    total = known.mean(axis=(0, 1)) + np.array([NO_GROUND] * 3 + [255], np.float32) * 1e-4
+    rows = min(FILL_CELLS, seen.shape[0])
+    size = rows, min(max(round(rows * seen.shape[1] / seen.shape[0]), 1), 4 * FILL_CELLS)
+    known = _filtered(torch.cat([flat * seen, seen[None].float()]), size)
+    total = known.mean(dim=(1, 2), keepdim=True) + 1e-4 * torch.tensor([NO_GROUND] * 3 + [1])[:, None, None]
     for reach in reversed(FILL_REACHES):
-        total = total / NEARER_COUNTS + cv2.blur(cv2.blur(known, reach), reach)
-    return cv2.resize((255 * total[..., :3] / total[..., 3:]).clip(0, 255).astype(np.uint8), seen.shape[::-1])
+        total = total / NEARER_COUNTS + _filtered(known, size, *reach)
+    return F.interpolate((total[:3] / total[3:])[None], seen.shape, mode="bilinear")[0]
 
 
-def _kind(sighting: Sighting) -> str:
-    length, height = sighting.footprint.length_m, sighting.height_m
-    if height > 2.6:
-        return "bus" if length > 9 else "lorry"
-    return "van" if height > 1.9 else "suv" if height > 1.62 else "saloon" if length > 4.3 else "hatchback"
-
-
-def vehicle_patch(grid: GroundGrid, sprites: Array, sighting: Sighting) -> tuple[Window, Array] | None:
-    """Return a vehicle of its kind, stretched to its footprint and in its colour, as premultiplied RGBA."""
-    footprint, sprite = sighting.footprint, sprites[SPRITE_KINDS.index(_kind(sighting))]
-    corners = grid.to_pixels(footprint.corners())
-    low = np.floor(corners.min(axis=0)).clip(0).astype(int)
-    high = np.minimum(np.ceil(corners.max(axis=0)), (grid.columns, grid.rows)).astype(int)
-    if (high <= low).any():
-        return None
-    coloured: Array = np.dstack([255 * sprite[..., :3] + sprite[..., 3:6] * sighting.colour, sprite[..., 6]]).astype(
-        np.float32
+def sprites_for(sprites: Tensor, grid: GroundGrid) -> Tensor:
+    """Shrink them to a little over a car's size on this grid, with their channels first."""
+    rows, columns = (
+        min(max(round(1.4 * metres / grid.resolution_m), 1), most)
+        for metres, most in zip(USUAL_SIZE_M, SPRITE_SIZE, strict=False)
     )
-    width, length = np.clip(
-        np.array([footprint.width_m, footprint.length_m]) * 1.4 / grid.resolution_m, 1, sprite.shape[1::-1]
-    ).astype(int)
-    coloured = cv2.resize(coloured, (width, length), interpolation=cv2.INTER_AREA)
-    back_and_nose = np.array([(0, length), (width, length), (width, 0)], np.float32) - 0.5
-    placing = cv2.getAffineTransform(back_and_nose, (corners[:3] - low - 0.5).astype(np.float32))
-    return np.s_[low[1] : high[1], low[0] : high[0]], cv2.warpAffine(coloured, placing, (high - low).tolist())
+    return F.interpolate(sprites.permute(0, 3, 1, 2), (rows, columns), mode="area").contiguous()
+
+
+def _kinds(boxes: Tensor) -> Tensor:
+    length, height, number = boxes[:, Box.LENGTH], boxes[:, Box.HEIGHT], SPRITE_KINDS.index
+    kinds = torch.where(length > 4.3, number("saloon"), number("hatchback"))
+    for kind, taller_than in ("suv", 1.62), ("van", 1.9), ("lorry", 2.6):
+        kinds = torch.where(height > taller_than, number(kind), kinds)
+    return torch.where((height > 2.6) & (height < 3.4) & (length > 9), number("bus"), kinds)
+
+
+def _window(grid: GroundGrid, box: Tensor) -> Window:
+    """The part of the grid that a vehicle can touch. An exported graph cannot know it, and takes all."""
+    if torch.compiler.is_exporting():
+        return np.s_[:, :]
+    right, ahead, length, width = box[: Box.HEADING].tolist()
+    reach = (math.hypot(length, width) / 2 + 1.5 * VEHICLE_MARGIN_M) / grid.resolution_m + 1
+    (left, top), (end, bottom) = (grid.to_pixels((right, ahead)) + np.array([[-reach], [reach]])).clip(0).astype(int)
+    return np.s_[top:bottom, left:end]
+
+
+def paint_vehicles(layout: Layout, sprites: Tensor, boxes: Tensor) -> tuple[Tensor, Tensor]:
+    """Return each vehicle in its kind, place and colour as premultiplied RGBA, and the ground close to any."""
+    layer, close = torch.zeros(4, *layout.in_view.shape), torch.zeros_like(layout.in_view)
+    chosen, colours = sprites[_kinds(boxes)], boxes[:, Box.RED : Box.SCORE, None, None]
+    coloured = torch.cat([chosen[:, :3] + chosen[:, 3:6] * colours, chosen[:, 6:]], dim=1)
+    for box, sprite in zip(boxes, coloured, strict=True):
+        rows, columns = _window(layout.grid, box)
+        x, y = own_axes(box, layout.right[columns], layout.ahead[rows])
+        if not x.numel():
+            continue
+        half_width, half_length, present = box[Box.WIDTH] / 2, box[Box.LENGTH] / 2, box[Box.SCORE] > 0
+        places = torch.stack([x / half_width, -y / half_length], dim=-1)
+        patch = F.grid_sample(sprite[None], places[None], align_corners=False)[0] * present
+        layer[:, rows, columns] += patch * (1 - layer[3:, rows, columns])
+        close[rows, columns] |= (
+            torch.maximum(x.abs() - half_width, y.abs() - half_length) < VEHICLE_MARGIN_M
+        ) & present
+    return layer, close

@@ -44,7 +44,7 @@ INPUTS = "pictures", "in_frame", "angles", "hints"
 
 @settings
 class LiftPreset(Preset):
-    network: LiftSettings = LiftSettings()
+    network: LiftSettings = LiftSettings(paints_vehicles=True)
     learning_rate: PositiveFloat = 3e-3
     streets: PositiveInt = 5000
     part: Literal["labeller", "generator"] = "labeller"
@@ -55,10 +55,11 @@ class LiftPreset(Preset):
     def build(self, data: Path | None, seed: int) -> tuple[Recipe, Batches]:
         if not data and self.part == "labeller":
             return LiftRecipe(self), FrameBatches("train", self.streets, seed)
-        model, grid = Lift.from_file(read_model("lift")), GroundGrid()
-        if self.network != model.settings:
+        model, grid, shipped = Lift(self.network), GroundGrid(), read_model("lift")
+        if any(shipped.settings[name] != getattr(self.network, name) for name in ("width", "attention_layers")):
             note("The labeller is not of the shipped size, so --from must give its weights")
-            model = Lift(self.network)
+        else:
+            model.load_weights(shipped)
         triples = (
             PairTriples(data, "train", grid, self.pair_camera) if data else StreetTriples("train", grid, self.streets)
         )

@@ -1,6 +1,7 @@
-"""The generator of `lift`: it corrects a sketched top view where hidden ground was filled in.
+"""The generator of `lift`: it repaints a sketched top view's hidden ground, and touches up its vehicles.
 
-It leaves vehicles and obstacles alone: pixel losses reward fading whatever is not placed exactly.
+Pixel losses reward fading whatever is not placed exactly, so it can change a vehicle only so far, and an obstacle
+not at all.
 """
 
 import torch
@@ -13,11 +14,14 @@ from viewsmith.nn.blocks import Block, doubled
 RESOLUTION_M = 0.1
 """The scale at which it was trained."""
 WIDTH, PATCH = 24, 4
+MOST_ON_VEHICLES = 0.22
+"""Of the range of a colour."""
 
 
 class Retoucher(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, paints_vehicles: bool) -> None:
         super().__init__()
+        self.paints_vehicles = paints_vehicles
         self.stem = nn.Conv2d(6 + len(Layer) - 1, WIDTH, PATCH, PATCH)
         self.downs = nn.ModuleList(nn.Conv2d(width, 2 * width, 3, 2, 1) for width in (WIDTH, 2 * WIDTH))
         self.bottom = nn.Sequential(*(Block(4 * WIDTH, dilation) for dilation in (1, 2, 4)))
@@ -32,11 +36,17 @@ class Retoucher(nn.Module):
     def trained(self) -> bool:
         return bool(self.head.weight.any())
 
-    def forward(self, sketch: Tensor, flat: Tensor, layers: Tensor) -> Tensor:
+    def forward(self, sketch: Tensor, flat: Tensor, layers: Tensor, resolution_m: float = RESOLUTION_M) -> Tensor:
         """Pictures are RGB in [0, 1]; `layers` has one channel of Layer numbers."""
-        return apply_correction(sketch, self.correction(sketch, flat, layers), layers)
+        maps = [sketch, flat, layers.float()]
+        if (shrink := resolution_m / RESOLUTION_M) < 1:
+            maps = [F.interpolate(each, [max(round(side * shrink), 1) for side in each.shape[2:]]) for each in maps]
+        correction = F.interpolate(self._correction(*maps).contiguous(), sketch.shape[2:], mode="bilinear")
+        change = correction[:, :3] + correction[:, 3:] * (sketch - 0.5)
+        limit = (layers == Layer.FILLED_GROUND) + MOST_ON_VEHICLES * self.paints_vehicles * (layers == Layer.VEHICLE)
+        return sketch + change.clamp(-limit, limit)
 
-    def correction(self, sketch: Tensor, flat: Tensor, layers: Tensor) -> Tensor:
+    def _correction(self, sketch: Tensor, flat: Tensor, layers: Tensor) -> Tensor:
         """Return a colour to add and a gain, at a quarter of the size. Being smooth, they keep the sketch sharp."""
         masks = [(layers == layer).float() for layer in list(Layer)[1:]]
         inputs = torch.cat([4 * sketch - 2, 4 * (flat - sketch), *masks], dim=1)
@@ -48,8 +58,3 @@ class Retoucher(nn.Module):
         for up, decode in zip(self.ups, self.decode, strict=True):
             features = decode(doubled(up(features), levels[-1]) + levels.pop())
         return self.head(features).float() / 4
-
-
-def apply_correction(sketch: Tensor, correction: Tensor, layers: Tensor) -> Tensor:
-    colour, gain = F.interpolate(correction, sketch.shape[2:], mode="bilinear").split(3, dim=1)
-    return sketch + (colour + gain * (sketch - 0.5)) * (layers == Layer.FILLED_GROUND)

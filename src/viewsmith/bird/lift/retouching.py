@@ -33,7 +33,7 @@ class Sketches:
     @cached_property
     def _lifter(self) -> Lifter:
         # Copied at first use, when the run's weights are loaded; on the CPU, so that workers can have it.
-        return Lifter(Reader(copy.deepcopy(self.model).eval(), torch.device("cpu")))
+        return Lifter(Reader(copy.deepcopy(self.model).eval(), torch.device("cpu")), retouching=False)
 
     def __len__(self) -> int:
         return len(self.triples)
@@ -41,7 +41,8 @@ class Sketches:
     def __getitem__(self, number: int) -> Sample:
         if (sample := self._kept.get(number)) is None:
             triple = self.triples[number]
-            drawn = self._lifter.sketch(*self.triples.front(number), triple["homography"])
+            front, warp = self.triples.front(number)
+            [drawn] = self._lifter.draw([front], warp)
             sample = {name: triple[name] for name in ("homography", "bird", "in_view")}
             sample |= {"sketch": drawn.picture, "layers": drawn.layers}
             if len(self._kept) < MOST_KEPT:

@@ -1,107 +1,131 @@
-"""Vehicles from the votes of the cells that show them."""
+"""Vehicles from the votes of the cells that show them. A vehicle is a row of numbers, in the order of `Box`."""
 
-import math
-from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import NamedTuple
 
-import cv2
-import numpy as np
+import torch
+from torch import Tensor
 
 from viewsmith.bird.lift.frames import CELL, FOCAL, USUAL_SIZE_M
-from viewsmith.geometry import Array, Footprint, Mask
 
-ACROSS_M, ALONG_M, ALONG_SHARE = 0.6, 0.7, 0.035
-"""How far apart votes for one vehicle usually lie: across the view, and along it."""
+ACROSS_M, ALONG_M, ALONG_SHARE = 0.6, 0.7, 0.04
+"""How far apart votes for one car usually lie: across the view, and along it."""
 FAINT, SURE = 0.22, 0.45
+"""Between these scores, only a vehicle that is already being followed counts."""
 FULL_SUPPORT_M2 = 1.2
 USUAL_DOUBT = 0.07
 EVERY_CELL_BEYOND_M, FURTHEST_M = 14.0, 80.0
+MOST_VOTERS, MOST_VEHICLES = 1024, 24
 MOST_OVERLAP = 0.2
-LOWEST_PERCENT, OVERHANG_M = 2, 0.5
 ROOF_GAIN = 1.3
 """A roof gets more light than the sides that the camera sees."""
 
 
-@dataclass(frozen=True)
-class Sighting:
-    footprint: Footprint
-    height_m: float
-    colour: Array
-    score: float
-    """From 0 to 1. Between FAINT and SURE, only a vehicle that is already being followed counts."""
+class Box(IntEnum):
+    """The first five are a Footprint's."""
+
+    RIGHT = 0
+    AHEAD = 1
+    LENGTH = 2
+    WIDTH = 3
+    HEADING = 4
+    HEIGHT = 5
+    RED = 6
+    GREEN = 7
+    BLUE = 8
+    SCORE = 9
 
 
-@dataclass(frozen=True)
-class Cells:
-    """Maps over a panorama's cells."""
+class Cells(NamedTuple):
+    """Maps over a panorama's cells, with any channels first."""
 
-    bearing: Array
+    bearing: Tensor
     """In radians right of the direction of travel."""
-    ground_range: Array
-    """Where each cell's ray meets flat ground."""
-    vehicle: Array
-    paint: Array
-    colour: Array
-    votes: Array
-    doubt: Array
+    vehicle: Tensor
+    paint: Tensor
+    colour: Tensor
+    votes: Tensor
+    doubt: Tensor
+
+    def voted(self) -> tuple[Tensor, Tensor]:
+        """Return the distance and bearing that each cell gives for its vehicle's centre."""
+        distance = self.votes[0].exp()
+        return distance, self.bearing + self.votes[1] / distance
 
 
-def find_vehicles(cells: Cells) -> list[Sighting]:
-    """Take the densest cluster of votes, then the densest of the rest, and so on."""
-    distance = np.exp(cells.votes[..., 0])
+def _closeness(distance: Tensor, bearing: Tensor, to_distance: Tensor, to_bearing: Tensor, bulk: Tensor) -> Tensor:
+    """From 1 down to 0. Votes for a long vehicle scatter further, by its `bulk` in car lengths."""
+    across = (bearing - to_bearing) * (to_distance / (ACROSS_M * bulk))
+    along = (distance - to_distance) / (ALONG_M * bulk**2 + ALONG_SHARE * to_distance)
+    return (1 - (across.square() + along.square()) / 6).clamp(min=0).square()
+
+
+def find_vehicles(cells: Cells) -> Tensor:
+    """Take the densest cluster of votes, then the densest of the rest, and so on. A row may score 0."""
+    distance, bearing = cells.voted()
     # A near vehicle covers thousands of cells; a lattice of them says as much.
-    spacing = np.ceil(EVERY_CELL_BEYOND_M / distance.clip(2)).astype(int)
-    rows, columns = np.indices(distance.shape)
-    chosen: Mask = (cells.vehicle > 0.4) & (rows % spacing == 0) & (columns % spacing == 0) & (distance < FURTHEST_M)
-    votes, distance, ground_range = cells.votes[chosen], distance[chosen], cells.ground_range[chosen]
-    paint, colour = cells.paint[chosen], cells.colour[chosen]
-    bearing = cells.bearing[chosen] + votes[:, 1] / distance
-    trust = USUAL_DOUBT / np.exp(cells.doubt[chosen])
-    support = (cells.vehicle[chosen] * (spacing[chosen] * CELL * distance / FOCAL) ** 2 * trust.clip(max=1)).astype(
-        np.float32
-    )
-    across = (bearing[:, None] - bearing) * (distance / ACROSS_M)
-    along = (distance[:, None] - distance) / (ALONG_M + ALONG_SHARE * distance)
-    closeness = np.maximum(1 - (across**2 + along**2) / 6, 0).astype(np.float32) ** 2
+    spacing = (EVERY_CELL_BEYOND_M / distance.clamp(min=2)).ceil().long()
+    rows, columns = torch.arange(distance.shape[0])[:, None], torch.arange(distance.shape[1])
+    voting = (cells.vehicle > 0.4) & (rows % spacing == 0) & (columns % spacing == 0) & (distance < FURTHEST_M)
+    trust = USUAL_DOUBT * (-cells.doubt).exp()
+    support = voting * cells.vehicle * (spacing * distance * (CELL / FOCAL)).square() * trust.clamp(max=1)
+    # An exported graph has fixed sizes; otherwise work stops where the votes do.
+    fixed = torch.compiler.is_exporting()
+    support, voters = support.flatten().topk(min(MOST_VOTERS, support.numel() if fixed else max(int(voting.sum()), 1)))
+    maps = torch.cat([torch.stack([distance, bearing, trust, cells.paint]), cells.colour, cells.votes])
+    facts = maps.flatten(1)[:, voters]
+    (distance, bearing, trust, paint), colour, votes = facts[:4], facts[4:7], facts[7:]
+    closeness = _closeness(distance, bearing, distance[:, None], bearing[:, None], votes[6, :, None].exp().clamp(min=1))
 
-    sightings: list[Sighting] = []
-    while len(support) and (density := support @ closeness).max() >= FAINT * FULL_SUPPORT_M2:
-        members = closeness[:, density.argmax()]
-        weights = members * support * trust**2
-        mean = np.average(np.column_stack([votes, bearing]), axis=0, weights=weights)
-        lit = members * support * (paint**2 + 1e-4) * (colour.max(axis=1) + 20.0)
-        roof = (np.average(colour, axis=0, weights=lit) * ROOF_GAIN).clip(0, 255)
-        sighting = _sighting(mean, roof, min(float(density.max()) / FULL_SUPPORT_M2, 1))
-        lowest = np.percentile(ground_range[members > 0], LOWEST_PERCENT)
-        sighting = replace(sighting, footprint=_within(sighting.footprint, float(lowest)))
-        if all(overlap(sighting.footprint, other.footprint) <= MOST_OVERLAP for other in sightings):
-            sightings.append(sighting)
+    clusters = []
+    for _ in range(MOST_VEHICLES):
+        members = closeness.index_select(0, (closeness @ support).argmax()[None])[0]
+        clusters.append(members * support)
         support = support * (members == 0)
-    return sightings
+        if not fixed and clusters[-1].sum() < FAINT * FULL_SUPPORT_M2:
+            break
+    shares = torch.stack(clusters)
 
+    def mean(values: Tensor, weights: Tensor) -> Tensor:
+        return values @ (shares * weights).T / (shares @ weights + 1e-12)
 
-def _sighting(mean: Array, colour: Array, score: float) -> Sighting:
-    log_distance, _, cos_twice, sin_twice, cos, sin, *log_size, bearing = mean.tolist()
+    log_distance, _, cos_twice, sin_twice, cos, sin, *log_size = mean(votes, trust.square())
+    distance, bearing = log_distance.exp(), mean(bearing[None], trust.square())[0]
     # The line that a vehicle lies along is far surer than which end is its front.
-    facing = math.atan2(sin_twice, cos_twice) / 2
-    facing += math.pi * (math.cos(facing) * cos + math.sin(facing) * sin < 0)
-    (length, width, height), distance = (np.exp(log_size) * USUAL_SIZE_M).tolist(), math.exp(log_distance)
-    heading = (math.degrees(facing - bearing) + 180) % 360 - 180
-    return Sighting(
-        Footprint(distance * math.sin(bearing), distance * math.cos(bearing), length, width, heading),
-        height,
-        colour,
-        score,
-    )
+    facing = torch.atan2(sin_twice, cos_twice + 1e-9) / 2
+    facing = facing + torch.pi * (facing.cos() * cos + facing.sin() * sin < 0)
+    length, width, height = (usual * log.exp() for usual, log in zip(USUAL_SIZE_M, log_size, strict=True))
+    heading = ((facing - bearing) * (180 / torch.pi) + 540) % 360 - 180
+    roof = (mean(colour, (paint.square() + 1e-4) * (colour.amax(dim=0) + 0.08)) * ROOF_GAIN).clamp(max=1)
+    place = distance * bearing.sin(), distance * bearing.cos()
+    boxes = torch.stack([*place, length, width, heading, height, *roof], dim=1)
+    score = (shares.sum(dim=1) / FULL_SUPPORT_M2).clamp(max=1)
+    outranked = (overlaps(boxes).tril(-1) > MOST_OVERLAP).any(dim=1)
+    return torch.cat([boxes, (score * (score >= FAINT) * ~outranked)[:, None]], dim=1)
 
 
-def _within(footprint: Footprint, ground_range: float) -> Footprint:
-    """Bring a vehicle nearer if its lowest pixels would otherwise lie under the road, as when it is small."""
-    nearest = -cv2.pointPolygonTest(footprint.corners().astype(np.float32), (0, 0), True)
-    share = 1 - max(nearest + OVERHANG_M - ground_range, 0) / math.hypot(footprint.right_m, footprint.ahead_m)
-    return replace(footprint, right_m=footprint.right_m * share, ahead_m=footprint.ahead_m * share)
+def own_axes(boxes: Tensor, right: Tensor, ahead: Tensor) -> tuple[Tensor, Tensor]:
+    """Return metres to a vehicle's right and towards its nose. `boxes` has its fields first, and broadcasts."""
+    angle, x, y = boxes[Box.HEADING] * (torch.pi / 180), right - boxes[Box.RIGHT], ahead - boxes[Box.AHEAD]
+    cos, sin = angle.cos(), angle.sin()
+    return x * cos + y * sin, y * cos - x * sin
 
 
-def overlap(first: Footprint, second: Footprint) -> float:
-    """Return the share of the smaller footprint that lies in the other."""
-    area, _ = cv2.intersectConvexConvex(first.corners().astype(np.float32), second.corners().astype(np.float32))
-    return area / min(first.length_m * first.width_m, second.length_m * second.width_m)
+def overlaps(boxes: Tensor) -> Tensor:
+    """For each two vehicles, about what share of the smaller one lies in the other."""
+    steps, fields = torch.linspace(-0.4, 0.4, 5), boxes.T[..., None, None]
+    x, y, angle = steps * fields[Box.WIDTH], steps[:, None] * fields[Box.LENGTH], fields[Box.HEADING] * (torch.pi / 180)
+    right = fields[Box.RIGHT] + x * angle.cos() - y * angle.sin()
+    ahead = fields[Box.AHEAD] + x * angle.sin() + y * angle.cos()
+    others = fields[..., None]
+    x, y = own_axes(others, right, ahead)
+    shares = ((2 * x.abs() < others[Box.WIDTH]) & (2 * y.abs() < others[Box.LENGTH])).float().mean(dim=(2, 3))
+    return torch.maximum(shares, shares.T)
+
+
+def explained(cells: Cells, boxes: Tensor) -> Tensor:
+    """Return which cells vote for somewhere near one of these vehicles."""
+    fields = boxes.T[..., None, None]
+    right, ahead, bulk = fields[Box.RIGHT], fields[Box.AHEAD], (fields[Box.LENGTH] / USUAL_SIZE_M[0]).clamp(min=1)
+    centres = (right.square() + ahead.square()).sqrt(), torch.atan2(right, ahead)
+    return (_closeness(*cells.voted(), *centres, 1.6 * bulk) * fields[Box.SCORE]).sum(dim=0) > 0

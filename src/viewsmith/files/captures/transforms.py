@@ -65,11 +65,11 @@ def read_poses(path: Path, like: Capture) -> list[tuple[str, Camera]]:
     return list(zip(_distinct(names), cameras, strict=True))
 
 
-def write_transforms(path: Path, named_cameras: Iterable[tuple[str, Camera]]) -> None:
+def write_transforms(path: Path, named_cameras: Iterable[tuple[str, Camera]], extras: Frame | None = None) -> None:
     frames = [_frame(name, camera) for name, camera in named_cameras]
     # nerfstudio looks for the model at the top only.
     shared = {"camera_model": frames[0]["camera_model"]} if frames else {}
-    write_bytes(path, json.dumps(shared | {"frames": frames}, indent=1, default=float).encode())
+    write_bytes(path, json.dumps((extras or {}) | shared | {"frames": frames}, indent=1, default=float).encode())
 
 
 def _frames(path: Path) -> list[Frame]:
