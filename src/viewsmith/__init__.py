@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from viewsmith.geometry import look_at as look_at
     from viewsmith.novel.result import NovelView as NovelView
     from viewsmith.novel.scene import Scene as Scene
+    from viewsmith.presets import preset_named as preset_named
+    from viewsmith.training.loop import train as train
+    from viewsmith.training.run import Run as Run
 
 # Imported on first use, so that the command's help does not wait for PyTorch.
 _HOMES = {
@@ -29,6 +32,9 @@ _HOMES = {
     "geometry": ["Camera", "GroundGrid", "Lens", "Mount", "RoadCamera", "look_at"],
     "novel.result": ["NovelView"],
     "novel.scene": ["Scene"],
+    "presets": ["preset_named"],
+    "training.loop": ["train"],
+    "training.run": ["Run"],
 }
 
 

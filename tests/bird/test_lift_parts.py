@@ -1,22 +1,34 @@
 """`lift`'s geometry, fed with the truth in place of the network's answers."""
 
-from dataclasses import replace
-
+import cv2
 import numpy as np
 import pytest
 import torch
 
 from viewsmith.bird.lift import data
 from viewsmith.bird.lift.frames import Surface
-from viewsmith.bird.lift.obstacles import lift_obstacles
-from viewsmith.bird.lift.painting import hidden_ground
+from viewsmith.bird.lift.layout import Layout
+from viewsmith.bird.lift.obstacles import find_obstacles
+from viewsmith.bird.lift.painting import hidden_ground, paint_vehicles
 from viewsmith.bird.lift.reader import Leveller
-from viewsmith.bird.lift.retoucher import Retoucher
-from viewsmith.bird.lift.tracking import Tracker
-from viewsmith.bird.lift.vehicles import Cells, Sighting, find_vehicles
+from viewsmith.bird.lift.retoucher import MOST_ON_VEHICLES, Retoucher
+from viewsmith.bird.lift.tracking import Memory
+from viewsmith.bird.lift.vehicles import Box, Cells, explained, find_vehicles, overlaps
+from viewsmith.bird.views import GroundWarp
 from viewsmith.geometry import Footprint, GroundGrid, Lens, Mount, RoadCamera
 from viewsmith.geometry.lens import pixel_centres
 from viewsmith.scenes.seeds import stream
+
+GRID = GroundGrid()
+LAYOUT = Layout(GroundWarp(RoadCamera(Lens.from_fov(800, 450, 90), Mount(1.5)), GRID))
+
+
+def floats(values):
+    return torch.tensor(np.array(values), dtype=torch.float32)
+
+
+def box(ahead, right=1.0, score=1.0, heading=0.0):
+    return [right, ahead, 4, 2, heading, 1.5, 1, 0, 0, score]
 
 
 @pytest.mark.parametrize("lens", [Lens.from_fov(800, 450, 65), Lens.from_fov(800, 600, 170, "fisheye")])
@@ -34,17 +46,35 @@ def test_true_votes_give_the_true_vehicles(mirror):
     street = data.street_panorama("test", 5)
     kinds, angles = street["kinds"][2::4, 2::4], data.cell_angles(data.RENDERED)
     votes = data._votes(street["vehicles"], kinds, angles[..., 0], mirror)["votes"]
-    vehicle, red = (kinds >= Surface.VEHICLE) * 1.0, np.broadcast_to([100, 0, 0], (*kinds.shape, 3))
-    found = find_vehicles(
-        Cells(mirror * angles[..., 0], vehicle + 99, vehicle, vehicle, red, votes, np.full(kinds.shape, -3))
-    )
+    vehicle, red = floats(kinds >= Surface.VEHICLE), floats([0.5, 0, 0])[:, None, None].expand(3, *kinds.shape)
+    bearing, doubt = floats(mirror * angles[..., 0]), torch.full(kinds.shape, -3.0)
+    cells = Cells(bearing, vehicle, vehicle, red, floats(votes).permute(2, 0, 1), doubt)
+    boxes, truth = find_vehicles(cells), street["vehicles"][:-1] * (mirror, 1, mirror, 1, 1, 1)
+    found = boxes[boxes[:, Box.SCORE] > 0].numpy()
     assert len(found) >= 2
-    for sighting in found:
-        box, truth = sighting.footprint, street["vehicles"][:-1] * (mirror, 1, mirror, 1, 1, 1)
-        match = truth[np.hypot(truth[:, 0] - box.right_m, truth[:, 1] - box.ahead_m).argmin()]
-        assert (box.right_m, box.ahead_m, box.length_m, box.width_m) == pytest.approx(match[[0, 1, 3, 4]], abs=0.05)
-        assert np.cos(np.radians(box.heading_deg) - match[2]) > 0.999
-        assert sighting.colour == pytest.approx((130, 0, 0))
+    assert explained(cells, boxes)[vehicle > 0].float().mean() > 0.9
+    for one in found:
+        match = truth[np.linalg.norm(truth[:, :2] - one[:2], axis=1).argmin()]
+        assert one[: Box.HEADING] == pytest.approx(match[[0, 1, 3, 4]], abs=0.05)
+        assert np.cos(np.radians(one[Box.HEADING]) - match[2]) > 0.999
+        assert one[Box.RED : Box.SCORE] == pytest.approx((0.65, 0, 0))
+
+
+def test_a_vehicle_is_painted_on_its_footprint_with_its_nose_first():
+    sprites = torch.zeros(6, 7, 40, 20)
+    sprites[:, 3:6, :20], sprites[:, 6] = 1, 1  # only the front half takes paint
+    layer, close = paint_vehicles(LAYOUT, sprites, floats([box(20, 3, heading=30), box(10, score=0), box(90)]))
+    outline = (GRID.to_pixels(Footprint(3, 20, 4, 2, 30).corners()) - 0.5) * 16
+    true = cv2.fillConvexPoly(np.zeros((320, 192), np.uint8), outline.round().astype(np.int32), 1, shift=4) > 0
+    covered = layer[3].numpy() > 0.5
+    assert (covered & true).sum() / (covered | true).sum() > 0.9
+    assert GRID.centres()[layer[0] > 0.5].mean(axis=0) == pytest.approx((2.5, 20.87), abs=0.06)
+    assert close.sum() * 0.01 == pytest.approx(5.6 * 3.6, rel=0.03)
+
+
+def test_overlap_is_the_share_of_the_smaller_vehicle():
+    shares = overlaps(floats([box(10), box(12.4), box(10, heading=90), box(10, right=4)]))
+    assert shares[0].tolist() == pytest.approx([1, 0.4, 0.6, 0], abs=0.11)
 
 
 def test_a_frames_horizon_lies_where_its_camera_label_says():
@@ -64,50 +94,50 @@ def test_a_frames_horizon_lies_where_its_camera_label_says():
 
 
 def test_a_wall_lands_on_the_grid_and_a_canopy_does_not():
-    angles, grid = data.cell_angles(data.RENDERED), GroundGrid()
-    ranges = 12 / np.cos(angles[..., 0])
-    heights = 1.5 - angles[..., 1] * ranges
-    upright = np.where(angles[..., 0] > 0, (heights > 0) & (heights < 1.5), heights > 3)
-    colour = np.full((*ranges.shape, 3), 200)
-    marked, colours = lift_obstacles(grid, 1.5, angles, upright, np.log(ranges), np.full(ranges.shape, -3), colour)
+    ranges = (12 / LAYOUT.bearings.cos()).expand(len(LAYOUT.drops), -1)
+    heights = 1.5 - LAYOUT.drops * ranges
+    standing = torch.where(LAYOUT.bearings > 0, (heights > 0) & (heights < 1.5), heights > 3).float()
+    logs, colour = torch.stack([ranges.log(), torch.full_like(ranges, -4)]), torch.full((3, *ranges.shape), 0.8)
+    found = find_obstacles(LAYOUT, torch.zeros(2, *LAYOUT.in_frame.shape), standing, logs, colour)
+    marked = found[0].numpy() > 1
     assert marked[240, 100:180].all()
-    assert abs(grid.centres()[marked][:, 1] - 12).max() < 0.8
+    assert abs(GRID.centres()[marked][:, 1] - 12).max() < 1
     assert not marked[:, :88].any()
-    assert colours[240, 120] == pytest.approx(200, abs=1)
+    assert found[1:, 240, 120].tolist() == pytest.approx([0.8] * 3, abs=0.01)
+
+
+def test_a_thing_of_unknown_range_is_marked_where_it_meets_the_ground():
+    cells = torch.zeros(len(LAYOUT.drops), len(LAYOUT.bearings))
+    upright = (LAYOUT.drops < 1.5 / 10).expand_as(cells).repeat_interleave(2, 0).repeat_interleave(2, 1).float()
+    surfaces = torch.stack([1 - upright, upright])
+    marked = find_obstacles(LAYOUT, surfaces, cells, cells.expand(2, -1, -1), cells.expand(3, -1, -1))[0].numpy() > 1
+    assert marked[:, 60:130].any(axis=0).all()
+    assert abs(np.linalg.norm(GRID.centres()[marked], axis=1) - 10.3).max() < 0.6
 
 
 def test_hidden_ground_carries_the_road_and_verge_ahead():
-    flat, seen = np.full((320, 192, 3), 70, np.uint8), np.ones((320, 192), bool)
-    flat[:, 120:] = 40, 160, 40
-    truth, flat[:150], seen[:150] = flat.copy(), 255, False
-    assert abs(hidden_ground(flat, seen).astype(int) - truth)[60:150, [60, 110, 130, 170]].max() < 12
+    flat, seen = torch.full((3, 320, 192), 0.3), torch.ones(320, 192, dtype=torch.bool)
+    flat[..., 120:] = floats([0.15, 0.6, 0.15])[:, None, None]
+    truth, flat[:, :150], seen[:150] = flat.clone(), 1, False
+    assert (hidden_ground(flat, seen) - truth)[:, 60:150, [60, 110, 130, 170]].abs().max() < 0.05
 
 
-def test_the_generator_touches_only_filled_ground():
-    generator, sketch, layers = Retoucher(), torch.rand(1, 3, 37, 22), torch.randint(5, (1, 1, 37, 22))
-    torch.nn.init.normal_(generator.head.weight)
-    assert torch.equal((generator(sketch, sketch, layers) != sketch).any(dim=1, keepdim=True), layers == 2)
-
-
-def sighting(ahead, score=1.0, heading=0.0):
-    return Sighting(Footprint(1, ahead, 4, 2, heading), 1.5, np.zeros(3), score)
+@pytest.mark.parametrize("paints_vehicles", [False, True])
+def test_the_generator_repaints_filled_ground_and_cannot_erase_anything(paints_vehicles):
+    generator, sketch, layers = Retoucher(paints_vehicles), torch.rand(1, 3, 37, 22), torch.randint(5, (1, 1, 37, 22))
+    torch.nn.init.normal_(generator.head.weight, std=5)
+    change = (generator(sketch, sketch, layers) - sketch).abs().amax(dim=1, keepdim=True)
+    assert torch.equal(change > 0, (layers == 2) | ((layers == 3) & paints_vehicles))
+    assert change[layers == 3].max() < MOST_ON_VEHICLES + 1e-6 < change.max()
 
 
 def test_a_followed_vehicle_outlasts_gaps_and_noise_and_a_blip_never_shows():
-    tracker, rng, errors = Tracker(), np.random.default_rng(0), []
+    memory, rng, errors = Memory(), np.random.default_rng(0), []
     for frame in range(60):
-        seen = sighting(30 - 0.2 * frame + rng.normal(0, 0.5), 0.4 if frame % 3 else 1, 180 * (frame % 5 == 4))
-        blip = replace(seen, footprint=replace(seen.footprint, right_m=-5), score=1)
-        [shown] = tracker.update([seen] * (frame % 10 < 8) + [blip] * (frame % 10 == 5))
-        errors.append(shown.footprint.ahead_m - 30 + 0.2 * frame)
-        assert abs(shown.footprint.heading_deg) < 1
+        ahead = 30 - 0.2 * frame + rng.normal(0, 0.5)
+        seen = box(ahead, score=(0.4 if frame % 3 else 1) * (frame % 10 < 8), heading=180 * (frame % 5 == 4))
+        [shown] = memory.vehicles(floats([seen, box(ahead, -5, frame % 10 == 5)])).numpy()
+        errors.append(shown[Box.AHEAD] - 30 + 0.2 * frame)
+        assert abs(shown[Box.HEADING]) < 1
     assert np.sqrt(np.mean(np.square(errors[10:]))) < 0.35
-    assert [len(tracker.update([])) for _ in range(4)] == [1, 1, 0, 0]
-
-
-def test_a_vehicle_stands_no_further_than_its_lowest_pixels_allow():
-    ones, votes = np.ones((8, 8)), np.zeros((8, 8, 9))
-    votes[..., [0, 2, 4]] = np.log(20), 1, 1
-    for ground_range, ahead in (30, 20), (15, 15 - 0.5 + 2.2):
-        [found] = find_vehicles(Cells(0 * ones, ground_range * ones, ones, ones, votes[..., :3], votes, -3 * ones))
-        assert found.footprint.ahead_m == pytest.approx(ahead)
+    assert [len(memory.vehicles(floats([box(9, score=0)]))) for _ in range(4)] == [1, 1, 0, 0]

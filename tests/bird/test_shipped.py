@@ -120,4 +120,4 @@ def test_pairs_adapt_the_generator_and_nothing_else(command, tmp_path):
     plain, adapted = (
         BirdsEye(hints(Mount(1.5, 4)), model)(front(6, Mount(1.5, 4))) for model in ("lift", tmp_path / "run")
     )
-    assert set(plain.layers[(plain.picture != adapted.picture).any(axis=2)]) == {Layer.FILLED_GROUND}
+    assert set(plain.layers[(plain.picture != adapted.picture).any(axis=2)]) == {Layer.FILLED_GROUND, Layer.VEHICLE}

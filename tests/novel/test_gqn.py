@@ -124,4 +124,4 @@ def test_a_query_is_never_among_its_context_and_every_count_of_views_comes_up(sc
 
 def test_seven_numbers_keep_an_upright_cameras_axes():
     poses = RoomScenes("free", "test").scene(0, 0).world_from_camera
-    assert np.allclose(camera_axes(torch.from_numpy(pose_vectors(poses))).mT, poses[:, :3, :3], atol=1e-6)
+    assert np.allclose(camera_axes(pose_vectors(poses)).mT, poses[:, :3, :3], atol=1e-6)

@@ -40,6 +40,11 @@ class KnownCamera:
             option for option, name in zip(options, self.values, strict=True) if self.origins[name] == origin
         )
 
+    def caveats(self) -> list[str]:
+        estimated, assumed = self.summary("estimated"), self.summary("assumed")
+        lines = f"Estimated {estimated}", f"Assumed {assumed}; distances are right only if these are"
+        return [line for line, values in zip(lines, (estimated, assumed), strict=True) if values]
+
 
 @dataclass(frozen=True)
 class CameraHints:
@@ -67,6 +72,12 @@ class CameraHints:
     @cached_property
     def calibration(self) -> Calibration | None:
         return read_calibration(Path(self.file), self.name, self.lens_model) if self.file else None
+
+    @property
+    def picture_size(self) -> tuple[int, int] | None:
+        """The size that the calibration states, or else the usual one for its kind of file."""
+        file = self.calibration
+        return file and ((file.lens.width, file.lens.height) if file.states_size else file.usual_size)
 
     def camera_for(self, width: int, height: int, exif_focal_px: float | None = None) -> KnownCamera:
         """Whatever neither the hints nor the picture's EXIF data give is assumed."""

@@ -68,10 +68,8 @@ class Converter:
     def _shown(self, source: Array, view: TopView) -> Array:
         if not self._noted_camera:
             self._noted_camera = True
-            if estimated := view.camera.summary("estimated"):
-                note(f"Estimated {estimated}")
-            if assumed := view.camera.summary("assumed"):
-                note(f"Assumed {assumed}; distances are right only if these are")
+            for line in view.camera.caveats():
+                note(line)
         view = marked(view) if self.mark else view
         return side_by_side(source, view) if self.beside_source else view.picture
 

@@ -14,7 +14,7 @@ Window = tuple[slice, slice]
 
 
 @dataclass(frozen=True)
-class _Patch:
+class Patch:
     """The output pixels that share a filter."""
 
     box: tuple[int, int]
@@ -32,7 +32,7 @@ class Warp:
 
     def __init__(self, pixels: Array, valid: Mask) -> None:
         self.valid = valid
-        self._patches: list[_Patch] = []
+        self.patches: list[Patch] = []
         points = np.where(valid[..., None], pixels - 0.5, np.nan).astype(np.float32)
         sizes = np.searchsorted(np.sqrt(BOX_SIZES[1:] * BOX_SIZES[:-1]), _footprints(points))
         filters = np.where(valid, sizes[..., 0] * len(BOX_SIZES) + sizes[..., 1], -1)
@@ -46,11 +46,11 @@ class Warp:
             high = ([x.max(), y.max()] + box // 2 + 2).astype(int)
             local = np.where(members[target][..., None], points[target] - low.astype(np.float32), np.float32(0))
             source = np.s_[low[1] : high[1], low[0] : high[0]]
-            self._patches.append(_Patch((int(box[0]), int(box[1])), source, target, local, members[target].copy()))
+            self.patches.append(Patch((int(box[0]), int(box[1])), source, target, local, members[target].copy()))
 
     def __call__(self, picture: Array) -> Array:
         result = np.zeros(self.valid.shape + picture.shape[2:], picture.dtype)
-        for patch in self._patches:
+        for patch in self.patches:
             source = picture[patch.source]
             if patch.box != (1, 1):
                 source = cv2.blur(source, patch.box, borderType=cv2.BORDER_REPLICATE)

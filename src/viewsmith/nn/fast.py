@@ -29,7 +29,7 @@ def convolution(weight: Tensor) -> Convolution:
     the multiplications at 3×3 and a sixth at 5×5. In bf16 its rounding errors would be too large.
     """
     outputs, inputs, size, _ = weight.shape
-    on_cpu = weight.device.type == "cpu" and not torch.is_autocast_enabled("cpu")
+    on_cpu = weight.device.type == "cpu" and not torch.is_autocast_enabled("cpu") and not torch.compiler.is_exporting()
     if not on_cpu or size not in (3, 5) or min(inputs, outputs) < FEWEST_CHANNELS:
         return partial(F.conv2d, weight=weight.contiguous(memory_format=torch.channels_last), padding=size // 2)
     spread = _transforms(size, TILE, weight.dtype)[1]

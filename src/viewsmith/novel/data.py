@@ -169,7 +169,7 @@ class ViewBatches:
             chosen = stream("views", self.seed, number).permutation(available)[: views + self.queries]
             pictures.append(scene.pictures(chosen.tolist()))
             poses.append(pose_vectors(scene.world_from_camera[chosen]))
-        images, vectors = from_pictures(np.stack(pictures)), torch.from_numpy(np.stack(poses))
+        images, vectors = from_pictures(np.stack(pictures)), torch.stack(poses)
         return {
             "pictures": images[:, :views],
             "poses": vectors[:, :views],

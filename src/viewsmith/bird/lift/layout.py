@@ -26,10 +26,8 @@ class Layout:
         panorama, yaw = self.leveller.panorama, math.radians(mount.yaw_deg)
         self.height_m, self.in_view = mount.height_m, torch.from_numpy(warp.valid)
         self.in_frame = _tensor(self.leveller.warp.valid[::2, ::2])
-        self.bearings, self.drops = (
-            _tensor(self.leveller.angles[0, :, 0] - yaw),
-            _tensor(self.leveller.angles[:, :1, 1]),
-        )
+        columns = self.leveller.angles[0, :, 0]
+        self.bearings, self.drops = _tensor(columns - yaw), _tensor(self.leveller.angles[:, :1, 1])
         """Of the panorama's cells: radians right of the direction of travel, and metres down for each metre away."""
 
         def in_panorama(bearing: Array, drop: Array) -> Array:
@@ -48,7 +46,7 @@ class Layout:
         self.log_rings, step = _tensor(rings), rings[1] - rings[0]
         ring = 2 * ((np.log(distance) - nearest) / step + 0.5) / len(rings) - 1
         self.grid_in_rings = _tensor(np.dstack([places[..., 0], ring]))
-        radii, columns = np.exp(rings)[:, None], self.leveller.angles[0, :, 0]
+        radii = np.exp(rings)[:, None]
         drops = mount.height_m / radii
         lower = np.maximum(drops + FOOT_ROWS / FOCAL, mount.height_m / (radii - FOOT_DEPTH_M).clip(0.1))
         self.rings_in_panorama, self.before_rings = (_tensor(in_panorama(columns, each)) for each in (drops, lower))

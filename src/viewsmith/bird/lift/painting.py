@@ -66,30 +66,32 @@ def _kinds(boxes: Tensor) -> Tensor:
 
 
 def _window(grid: GroundGrid, box: Tensor) -> Window:
-    """The part of the grid that a vehicle can touch. An exported graph cannot know it, and takes all."""
-    if torch.compiler.is_exporting():
-        return np.s_[:, :]
+    """The part of the grid that a vehicle can touch."""
     right, ahead, length, width = box[: Box.HEADING].tolist()
     reach = (math.hypot(length, width) / 2 + 1.5 * VEHICLE_MARGIN_M) / grid.resolution_m + 1
     (left, top), (end, bottom) = (grid.to_pixels((right, ahead)) + np.array([[-reach], [reach]])).clip(0).astype(int)
     return np.s_[top:bottom, left:end]
 
 
+def _painted(sprites: Tensor, boxes: Tensor, right: Tensor, ahead: Tensor) -> Tensor:
+    """Return the sum of these vehicles' premultiplied RGBA, then the number that are close to each pixel."""
+    chosen, fields = sprites[_kinds(boxes)], boxes.T[..., None, None]
+    coloured = chosen[:, :3] + chosen[:, 3:6] * boxes[:, Box.RED : Box.SCORE, None, None]
+    (x, y), half_width, half_length = own_axes(fields, right, ahead), fields[Box.WIDTH] / 2, fields[Box.LENGTH] / 2
+    places = torch.stack([x / half_width, -y / half_length], dim=-1)
+    patches = F.grid_sample(torch.cat([coloured, chosen[:, 6:]], dim=1), places, align_corners=False)
+    close = (x.abs() < half_width + VEHICLE_MARGIN_M) & (y.abs() < half_length + VEHICLE_MARGIN_M)
+    return (torch.cat([patches, close[:, None].float()], dim=1) * (fields[Box.SCORE, :, None] > 0)).sum(dim=0)
+
+
 def paint_vehicles(layout: Layout, sprites: Tensor, boxes: Tensor) -> tuple[Tensor, Tensor]:
     """Return each vehicle in its kind, place and colour as premultiplied RGBA, and the ground close to any."""
-    layer, close = torch.zeros(4, *layout.in_view.shape), torch.zeros_like(layout.in_view)
-    chosen, colours = sprites[_kinds(boxes)], boxes[:, Box.RED : Box.SCORE, None, None]
-    coloured = torch.cat([chosen[:, :3] + chosen[:, 3:6] * colours, chosen[:, 6:]], dim=1)
-    for box, sprite in zip(boxes, coloured, strict=True):
-        rows, columns = _window(layout.grid, box)
-        x, y = own_axes(box, layout.right[columns], layout.ahead[rows])
-        if not x.numel():
-            continue
-        half_width, half_length, present = box[Box.WIDTH] / 2, box[Box.LENGTH] / 2, box[Box.SCORE] > 0
-        places = torch.stack([x / half_width, -y / half_length], dim=-1)
-        patch = F.grid_sample(sprite[None], places[None], align_corners=False)[0] * present
-        layer[:, rows, columns] += patch * (1 - layer[3:, rows, columns])
-        close[rows, columns] |= (
-            torch.maximum(x.abs() - half_width, y.abs() - half_length) < VEHICLE_MARGIN_M
-        ) & present
-    return layer, close
+    if torch.compiler.is_exporting():  # a graph cannot know each vehicle's window
+        layer = _painted(sprites, boxes, layout.right, layout.ahead)
+    else:
+        layer = torch.zeros(5, *layout.in_view.shape)
+        for box in boxes[boxes[:, Box.SCORE] > 0]:
+            rows, columns = _window(layout.grid, box)
+            if (window := layer[:, rows, columns]).numel():
+                window += _painted(sprites, box[None], layout.right[columns], layout.ahead[rows])
+    return layer[:4] / layer[3].clamp(min=1), layer[4] > 0

@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from viewsmith.bird.lift.frames import FOCAL, USUAL_HEIGHT_M, cell_angles, level_from_camera
 from viewsmith.bird.lift.network import STRIDE, Lift, Reading
@@ -53,6 +54,16 @@ def leveller_for(camera: RoadCamera) -> Leveller:
     return _leveller(camera.lens, camera.mount.pitch_deg, camera.mount.roll_deg)
 
 
+def conditions(camera: RoadCamera, calibrated: bool) -> tuple[Tensor, Tensor, Tensor]:
+    """What the network is told besides a panorama, for a batch of one."""
+    leveller = leveller_for(camera)
+    return (
+        torch.from_numpy(leveller.warp.valid)[None],
+        torch.from_numpy(leveller.angles).clamp(-WIDEST_TRAINED, WIDEST_TRAINED)[None],
+        torch.tensor([[calibrated, math.log(camera.mount.height_m / USUAL_HEIGHT_M)]]),
+    )
+
+
 class Reader:
     def __init__(self, network: Lift, device: torch.device | None = None) -> None:
         self.device = device or best_device()
@@ -63,14 +74,13 @@ class Reader:
         self, panoramas: Sequence[Array], camera: RoadCamera, *, calibrated: bool, mirrored: bool = False
     ) -> Reading:
         """With `mirrored`, each panorama's mirror image follows, in the second half of the batch."""
-        leveller, pictures = leveller_for(camera), from_pictures(np.stack(panoramas))
-        in_frame = torch.from_numpy(leveller.warp.valid).expand(len(pictures), -1, -1)
+        pictures = from_pictures(np.stack(panoramas))
+        in_frame, angles, hints = (
+            each.expand(len(pictures), *each.shape[1:]) for each in conditions(camera, calibrated)
+        )
         if mirrored:
             pictures, in_frame = (torch.cat([maps, maps.flip(-1)]) for maps in (pictures, in_frame))
-        angles = (
-            torch.from_numpy(leveller.angles).clamp(-WIDEST_TRAINED, WIDEST_TRAINED).expand(len(pictures), -1, -1, -1)
-        )
-        hints = torch.tensor([calibrated, math.log(camera.mount.height_m / USUAL_HEIGHT_M)]).expand(len(pictures), -1)
+            angles, hints = (torch.cat([each, each]) for each in (angles, hints))
         with fast_precision(self.device):
             reading = self.network(*(values.to(self.device) for values in (pictures, in_frame, angles, hints)))
         return Reading(*(values.cpu() for values in reading))

@@ -75,11 +75,12 @@ def find_vehicles(cells: Cells) -> Tensor:
     maps = torch.cat([torch.stack([distance, bearing, trust, cells.paint]), cells.colour, cells.votes])
     facts = maps.flatten(1)[:, voters]
     (distance, bearing, trust, paint), colour, votes = facts[:4], facts[4:7], facts[7:]
-    closeness = _closeness(distance, bearing, distance[:, None], bearing[:, None], votes[6, :, None].exp().clamp(min=1))
+    closeness = _closeness(distance[:, None], bearing[:, None], distance, bearing, votes[6].exp().clamp(min=1))
 
     clusters = []
     for _ in range(MOST_VEHICLES):
-        members = closeness.index_select(0, (closeness @ support).argmax()[None])[0]
+        densest = ((support[None] @ closeness) * (support > 0)).argmax(dim=1)
+        members = closeness.index_select(1, densest)[:, 0]
         clusters.append(members * support)
         support = support * (members == 0)
         if not fixed and clusters[-1].sum() < FAINT * FULL_SUPPORT_M2:

@@ -72,7 +72,7 @@ class GQNRenderer:
 
     def _poses(self, cameras: list[Camera]) -> Tensor:
         vectors = pose_vectors(np.stack([camera.world_from_camera for camera in cameras]))
-        return torch.from_numpy(vectors)[None].to(self.device)
+        return vectors[None].to(self.device)
 
 
 @lru_cache(maxsize=8)

@@ -3,6 +3,8 @@
 from dataclasses import replace
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from viewsmith.errors import InputError
 from viewsmith.geometry import Array, Lens, look_at
@@ -20,12 +22,13 @@ MEASURES = {
 }
 
 
-def pose_vectors(world_from_camera: Array) -> Array:
+def pose_vectors(world_from_camera: Array | Tensor) -> Tensor:
     """Return x, y, z, sin yaw, cos yaw, sin pitch, cos pitch."""
-    x, y, z = np.moveaxis(world_from_camera[..., :3, 2], -1, 0)
-    yaw = np.arctan2(y, x)
-    angles = np.stack([np.sin(yaw), np.cos(yaw), z, np.hypot(x, y)], axis=-1)
-    return np.concatenate([world_from_camera[..., :3, 3], angles], axis=-1).astype(np.float32)
+    poses = torch.as_tensor(world_from_camera)
+    x, y, z = poses[..., :3, 2].unbind(-1)
+    yaw = torch.atan2(y, x)
+    angles = torch.stack([yaw.sin(), yaw.cos(), z, (x * x + y * y).sqrt()], dim=-1)
+    return torch.cat([poses[..., :3, 3], angles], dim=-1).float()
 
 
 def _measure(world_from_camera: Array) -> Array:

@@ -18,7 +18,9 @@ CLUES = 12
 def hidden(places: Tensor, depths: Tensor) -> Tensor:
     """From 0 to 1: how clearly another of the target's points lies in front of each, as each view sees them."""
     rows, columns = (max(side // 2, 1) for side in places.shape[-3:-1])
-    x, y = ((places[..., axis] + 1).clamp(0, 1.9999).mul(side / 2).long() for axis, side in enumerate((columns, rows)))
+    x, y = (
+        (places[..., axis] + 1).clamp(0.0, 1.9999).mul(side / 2).long() for axis, side in enumerate((columns, rows))
+    )
     cells, depths = (y * columns + x).flatten(2), depths.flatten(2)
     blockers = depths + 1e3 * (inside(places).flatten(2) < 0.5)
     nearest = depths.new_full((*depths.shape[:2], rows * columns), 1e9).scatter_reduce(2, cells, blockers, "amin")
@@ -60,7 +62,7 @@ class Blender(nn.Module):
                 (blurred(blurred(gap)) + 0.004).log() + 3.5,
                 ((colours - guess[:, None]).abs().mean(dim=2) + 0.004).log() + 3.5,
                 5 * (contrast - (prior * contrast).sum(dim=1, keepdim=True)),
-                2 * ratios[:, :, 0].clamp(0.3, 3).log(),
+                2 * ratios[:, :, 0].clamp(0.3, 3.0).log(),
                 (20 * (steps[0] * sides[:, :, 0] + steps[1] * sides[:, :, 1])).clamp(-2, 2),
                 3 * prior - 1,
             ]

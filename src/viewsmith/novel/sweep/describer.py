@@ -51,7 +51,7 @@ class Gatherer(nn.Module):
             inverse_depth = rig.inverse_depth(levels)
             places, ratios = rig.project(rays, inverse_depth)
             angles = rig.angles(rays, inverse_depth.new_ones(1, 1, 1, 1))
-            distance = 3 * (ratios / inverse_depth[:, None]).clamp(0.1, 4).log()
+            distance = 3 * (ratios / inverse_depth[:, None]).clamp(0.1, 4.0).log()
             facts = torch.stack([distance, angles[:, :, None].expand_as(distance) - 1], dim=2)
             even = inside(places) * rig.presence[..., None, None, None]
             shares = torch.stack([even, even * rig.closeness(angles)[:, :, None]], dim=2)

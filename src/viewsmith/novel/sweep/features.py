@@ -53,13 +53,13 @@ def match(first: Features, second: Features) -> Matches:
     return Matches(first.rays[pairs[:, 0]], second.rays[pairs[:, 1]], max(first.pixel, second.pixel))
 
 
-def triangulate(matches: Matches, first: Camera, second: Camera, slack: float = 1.0) -> tuple[Array, Array]:
+def triangulate(matches: Matches, first: Camera, second: Camera) -> tuple[Array, Array]:
     """Return the matches that fit these poses as points, with each one's parallax in pixels."""
     offset = second.position - first.position
     here, there = matches.first @ first.rotation.T, matches.second @ second.rotation.T
     normals = np.cross(offset, here)
     aside = np.maximum(np.linalg.norm(normals, axis=1), 1e-300)
-    normals, tolerance = normals / aside[:, None], slack * TOLERANCE_PX * matches.pixel
+    normals, tolerance = normals / aside[:, None], TOLERANCE_PX * matches.pixel
     off_plane = abs((there * normals).sum(axis=1))
     parallax = np.arctan2((np.cross(here, there) * normals).sum(axis=1), (here * there).sum(axis=1))
     # The law of sines, in the triangle of the two cameras and the point.

@@ -33,7 +33,8 @@ def plan_for(album: Album, target: Camera, allowed: Sequence[int], count: int) -
     poses = album.poses[numbers]
     gaps = np.linalg.norm(poses[:, :3, 3] - target.position, axis=1)
     # Distance alone would choose a view that stands here but looks away.
-    remoteness = (gaps / (gaps.max() or 1) + 0.02) * (1.1 - poses[:, :3, 2] @ target.rotation[:, 2]) ** 0.5
+    facing = poses[:, :3, 2] @ target.rotation[:, 2]
+    remoteness = (gaps / (gaps.max() or 1) + 0.02) * (1.1 - facing) ** 0.5 + 2 * (0.7 - facing).clip(0)
     nearest = numbers[np.argsort(remoteness.round(6), kind="stable")]
     depths, usual = _survey(album, target, nearest[:6].tolist())
     if len(numbers) <= count:
@@ -96,7 +97,7 @@ def _choose(lenses: list[Lens], poses: Array, target: Camera, depth: float, coun
     directions = sights / lengths[..., None]
     apart = np.linalg.norm(directions - probes / own_lengths[:, None], axis=2) + SHARPEST_ANGLE
     apart += 0.15 * abs(np.log(lengths / own_lengths))
-    worth = (shown + 0.02) / apart
+    worth = shown / apart + 0.01 / (apart + 0.5)
     worth /= worth.max(axis=0)
 
     chosen, merits = [], []

@@ -36,15 +36,14 @@ def check_poses(album: Album) -> None:
         fitting = 0
         for pair, matches in pairs.items():
             first, second = (Camera(album.cameras[n].lens, mend(album.poses[n])) for n in pair)
-            fitting += len(triangulate(matches, first, second, slack=2)[0])
+            fitting += len(triangulate(matches, first, second)[0])
         return fitting / total
 
-    if (share := agreement(np.asarray)) >= DISAGREES_BELOW:
-        return
-    cause = max(MISTAKES, key=lambda name: agreement(MISTAKES[name]))
-    if agreement(MISTAKES[cause]) > AGREES_ABOVE:
+    share, cause = agreement(np.asarray), max(MISTAKES, key=lambda name: agreement(MISTAKES[name]))
+    if agreement(MISTAKES[cause]) > max(AGREES_ABOVE, share / AGREES_ABOVE):
         raise InputError(f"the poses disagree with the pictures: {cause}")
-    note(f"The poses seem to disagree with the pictures: only {share:.0%} of shared points fit. Check poses and lenses")
+    if share < DISAGREES_BELOW:
+        note(f"The poses seem to disagree with the pictures: only {share:.0%} of the points that they share fit")
 
 
 def _overlapping_pairs(poses: Array) -> set[tuple[int, int]]:

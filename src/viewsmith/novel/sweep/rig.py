@@ -1,6 +1,5 @@
 """A target camera and its context views, in the target's own axes and scale, so that no world frame matters."""
 
-import math
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -72,7 +71,10 @@ class Rig(NamedTuple):
         aside = (centres.square().sum(dim=2) * lengths - onward.square()).clamp(min=0).sqrt()
         # A view on the ray itself still sees the point at another scale.
         apart = (aside + 0.08 * onward.abs()) * inverse_depth
-        return torch.atan2(apart, lengths - onward * inverse_depth)
+        # Nor is a view close, wherever it stands, if it looks elsewhere.
+        x, y = self.project(rays, inverse_depth)[0][:, :, 0].abs().unbind(-1)
+        astray = (torch.maximum(x, y) - 1).clamp(0.0, 0.5) * 0.3
+        return torch.maximum(torch.atan2(apart, lengths - onward * inverse_depth), astray)
 
     def closeness(self, angles: Tensor) -> Tensor:
         """How much each view should count before any picture is looked at; the best has 1."""
@@ -93,19 +95,33 @@ def depth_rays(lens: Lens) -> Tensor:
 
 def rig_of(target: Camera, views: Sequence[Camera], depths: DepthRange, presence: Array | None = None) -> Rig:
     """The views' lenses must be pinholes."""
-    presence = np.ones(len(views)) if presence is None else presence
-    centres = (np.array([view.position for view in views]) - target.position) @ target.rotation
-    baseline = float(np.average(np.linalg.norm(centres, axis=1), weights=presence))
-    knee = LOG_SPACING_BASELINES * max(baseline, 0.01 * depths.near)
-    low, high = math.asinh(knee / depths.far), math.asinh(knee / depths.near)
-    unit = knee / math.sinh((low + high) / 2)
-    projections = []
-    for view, centre in zip(views, centres / unit, strict=True):
-        lens = view.lens
-        intrinsics = np.array(
-            [[lens.fx, 0, lens.cx - lens.width / 2], [0, lens.fy, lens.cy - lens.height / 2], [0, 0, 1]]
-        )
-        linear = np.diag([2 / lens.width, 2 / lens.height, 1]) @ intrinsics @ view.rotation.T @ target.rotation
-        projections.append(np.column_stack([linear, -linear @ centre]))
-    rest = projections, centres / unit, presence, (low, high, unit / knee), (unit, target.lens.fx)
-    return Rig(depth_rays(target.lens), *(torch.from_numpy(np.array(values, np.float32)) for values in rest))
+    lenses = [(lens.fx, lens.fy, lens.cx, lens.cy) for lens in (view.lens for view in views)]
+    sizes = np.array([(view.lens.width, view.lens.height) * 2 for view in views])
+    poses, shares = [view.world_from_camera for view in views], np.array(lenses) / sizes
+    given = (
+        target.lens.fx,
+        target.world_from_camera,
+        poses,
+        shares,
+        depths,
+        np.ones(len(views)) if presence is None else presence,
+    )
+    # In doubles, as a capture may lie far from its origin.
+    return rig_from(depth_rays(target.lens), *(torch.from_numpy(np.array(values, float)) for values in given))
+
+
+def rig_from(
+    rays: Tensor, focal: Tensor, target: Tensor, poses: Tensor, lenses: Tensor, depths: Tensor, presence: Tensor
+) -> Rig:
+    """Poses are world_from_camera. `lenses` has fx, fy, cx and cy as shares of each view's width and height."""
+    centres = (poses[:, :3, 3] - target[:3, 3]) @ target[:3, :3]
+    baseline = (centres.norm(dim=1) * presence).sum() / presence.sum()
+    knee = LOG_SPACING_BASELINES * torch.maximum(baseline, 0.01 * depths[0])
+    high, low = (knee / depths).asinh()
+    gain = 1 / ((low + high) / 2).sinh()
+    centres, turns = centres / (knee * gain), poses[:, :3, :3].mT @ target[:3, :3]
+    sideways = 2 * lenses[:, :2, None] * turns[:, :2] + (2 * lenses[:, 2:, None] - 1) * turns[:, 2:]
+    linear = torch.cat([sideways, turns[:, 2:]], dim=1)
+    projections = torch.cat([linear, -linear @ centres[:, :, None]], dim=2)
+    rest = projections, centres, presence, torch.stack([low, high, gain]), torch.stack([knee * gain, focal])
+    return Rig(rays, *(values.float() for values in rest))
