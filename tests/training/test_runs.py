@@ -8,6 +8,7 @@ import pytest
 import torch
 from filelock import FileLock
 
+from viewsmith.bird.bridgegan.recipe import BridgePreset
 from viewsmith.errors import InputError
 from viewsmith.files.models import read_model
 from viewsmith.files.tensors import read_tensors, write_tensors
@@ -31,8 +32,9 @@ def same_weights(first, second, within=0):
 @pytest.mark.parametrize("name", PRESETS)
 def test_every_preset_takes_two_steps(command, tmp_path, pairs, rooms, name):
     more = ["--set", "batch_size=1"]
-    if name.startswith("bridgegan"):
+    if isinstance(PRESETS[name], BridgePreset):
         more = ["--data", pairs, *more, *SMALL_GRID, "discriminator_width=4"]
+        more += [] if name in ("bridgegan", "bridgegan-small") else ["network.width=4", "network.halvings=3"]
     elif name != "lift":
         more = ["--data", rooms, *more, "most_views=1", *([] if name.endswith("small") else ["network.steps=2"])]
     assert command("train", name, "-o", tmp_path, "--steps", 2, *more).status == 0

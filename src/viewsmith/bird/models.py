@@ -10,10 +10,8 @@ from viewsmith.bird.cameras import KnownCamera
 from viewsmith.bird.result import Drawn
 from viewsmith.bird.views import GroundWarp
 from viewsmith.errors import InputError
-from viewsmith.files.models import read_model
+from viewsmith.files.models import ModelFile, read_model
 from viewsmith.geometry import Array, GroundGrid
-
-DEFAULT_MODEL = "lift"
 
 
 class TopViewModel(Protocol):
@@ -54,11 +52,17 @@ def estimated(model: TopViewModel, pictures: Sequence[Array], known: KnownCamera
 def load_model(name: str | Path, grid: GroundGrid) -> TopViewModel:
     if str(name) == "flat":
         return Flat()
-    file = read_model(name, also=["flat"])
-    if file.kind == "bridgegan":
-        from viewsmith.bird.bridgegan.inference import Translator
+    return model_from_file(read_model(name, also=["flat"]), grid, name)
 
-        return Translator(file, grid)
+
+def model_from_file(file: ModelFile, grid: GroundGrid | None = None, name: str | Path = "that") -> TopViewModel:
+    """A model that is tied to one grid is refused if `grid` is another."""
+    if file.kind in ("bridgegan", "baseline"):
+        from viewsmith.bird.baselines.networks import Baseline
+        from viewsmith.bird.bridgegan.inference import Translator
+        from viewsmith.bird.bridgegan.networks import BridgeGAN
+
+        return Translator((BridgeGAN if file.kind == "bridgegan" else Baseline).from_file(file), grid)
     if file.kind == "lift":
         from viewsmith.bird.lift.inference import Lifter
         from viewsmith.bird.lift.network import Lift

@@ -3,12 +3,15 @@
 from dataclasses import replace
 from pathlib import Path
 
+from viewsmith.bird.baselines.presets import baselines, small_baseline
 from viewsmith.bird.bridgegan.networks import BridgeSettings
 from viewsmith.bird.bridgegan.recipe import BridgePreset, BridgeWeights
 from viewsmith.bird.cameras import CameraHints
 from viewsmith.bird.lift.recipe import LiftPreset
 from viewsmith.errors import InputError
 from viewsmith.training.recipe import Preset
+
+CAMERA_NEEDS_PAIRS = "camera options are for --data with a folder of pairs"
 
 
 def bridgegan() -> BridgePreset:
@@ -43,14 +46,46 @@ def bridgegan_small() -> BridgePreset:
     )
 
 
+def ablations(full: BridgePreset) -> dict[str, BridgePreset]:
+    """The paper's §4.4."""
+    network, weights = full.network, full.weights
+    no_feature = replace(weights, feature=0.0)
+    return {
+        "bridgegan-no-frontal": replace(
+            full,
+            network=replace(network, sources=("homography",)),
+            # Eq. 8 would bring the frontal view back in.
+            weights=no_feature if full.feature_target == "frontal" else weights,
+        ),
+        "bridgegan-no-homography": replace(full, network=replace(network, sources=("frontal",))),
+        "bridgegan-no-cycle": replace(full, weights=replace(weights, cycle=0.0)),
+        "bridgegan-no-feature": replace(full, weights=no_feature),
+    }
+
+
 def lift() -> LiftPreset:
     return LiftPreset(steps=10_000, batch_size=8, average_decay=0.997, clip_gradients=20)
 
 
+def pair_camera(hints: CameraHints, data: Path | None) -> CameraHints:
+    """Return the hints in a form that a run's record can hold."""
+    if data is None:
+        raise InputError(CAMERA_NEEDS_PAIRS)
+    return replace(hints, file=hints.file and str(hints.file))
+
+
 def with_pair_camera(preset: Preset, hints: CameraHints, data: Path | None) -> Preset:
-    if data is None or not isinstance(preset, BridgePreset | LiftPreset):
-        raise InputError("camera options are for --data with a folder of pairs")
-    return replace(preset, pair_camera=replace(hints, file=hints.file and str(hints.file)))
+    if not isinstance(preset, BridgePreset | LiftPreset):
+        raise InputError(CAMERA_NEEDS_PAIRS)
+    return replace(preset, pair_camera=pair_camera(hints, data))
 
 
-PRESETS: dict[str, Preset] = {"bridgegan": bridgegan(), "bridgegan-small": bridgegan_small(), "lift": lift()}
+PRESETS: dict[str, Preset] = {
+    "bridgegan": bridgegan(),
+    "bridgegan-small": bridgegan_small(),
+    "lift": lift(),
+    **ablations(bridgegan()),
+    **{f"{name}-small": preset for name, preset in ablations(bridgegan_small()).items()},
+    **baselines(),
+    **{f"{name}-small": small_baseline(preset, bridgegan_small()) for name, preset in baselines().items()},
+}

@@ -15,18 +15,22 @@ COMMANDS = {
         "demo": "Run the shipped models on procedural scenes",
         "bird": "Turn a forward camera's picture, folder or video into a top view in metres",
         "novel": "Draw new views from posed pictures",
+        "view": "Explore a capture, a road picture or a clip in the browser",
         "calibrate": "Find a camera's lens and mount, and write a camera file",
     },
     "Train and measure": {
         "data": "Write procedural streets or rooms to a folder",
         "train": "Train a preset, or resume its run",
+        "export": "Write a model, with its geometry, as an ONNX graph",
         "eval": "Score a model beside its baselines",
+        "compare": "Train a paper's models on one budget, and write a report of their scores",
+        "study": "Make a blind pick-the-best page from a comparison, or tally its answers",
     },
 }
 EXAMPLES = """Examples:
   viewsmith demo
   viewsmith bird clip.mp4 -o top.mp4
-  viewsmith novel scene/transforms.json -o orbit.gif
+  viewsmith novel photos/ -o orbit.mp4
   viewsmith train bridgegan-small -o runs/first --minutes 10
 
 viewsmith COMMAND --help lists a command's options."""

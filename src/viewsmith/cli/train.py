@@ -29,7 +29,9 @@ def run(
     Example: viewsmith train bridgegan-small -o runs/mine --data pairs --minutes 20
 
     Args:
-        preset: lift; or bridgegan, gqn, gaqn, gqn-lsgan or gqn-gan, each also with -small.
+        preset: lift; or, each also with -small, bridgegan, its ablations bridgegan-no-frontal, -no-homography,
+            -no-cycle and -no-feature, its baselines pix2pix, cyclegan, discogan and cogan, and gqn, gaqn,
+            gqn-lsgan and gqn-gan.
         output: The run's folder. The result is model.safetensors in it.
         camera: The camera of a folder of pairs that has no camera file.
         data: A folder of pairs, or DeepMind's records. Procedural scenes by default.

@@ -1,5 +1,6 @@
 """Scores of top views, over the ground in the camera's view."""
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import cv2
@@ -7,13 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from viewsmith.bird.bridgegan.networks import BridgeGAN
+from viewsmith.bird.bridgegan.inference import Translator
+from viewsmith.bird.bridgegan.recipe import open_triples
 from viewsmith.bird.cameras import CameraHints
-from viewsmith.bird.data import StreetTriples, collate
-from viewsmith.bird.lift.inference import Lifter
-from viewsmith.bird.lift.network import Lift
-from viewsmith.bird.lift.reader import Reader
-from viewsmith.bird.pairs import PairTriples
+from viewsmith.bird.data import Samples, Triples, collate
+from viewsmith.bird.models import TopViewModel, model_from_file
 from viewsmith.evaluation.scores import Scores
 from viewsmith.files.models import ModelFile
 from viewsmith.geometry import GroundGrid
@@ -21,6 +20,7 @@ from viewsmith.nn.device import best_device, channels_last, fast_precision, from
 from viewsmith.nn.lpips import LPIPS, Backbone
 from viewsmith.nn.metrics import psnr, ssim
 from viewsmith.progress import tracked
+from viewsmith.training.recipe import Batch
 
 STREETS, BATCH = 200, 4
 BLUR_SIGMA, CLAMP_SPREAD = 4.0, 0.08
@@ -34,34 +34,15 @@ def score_top_views(
     lpips: Backbone | None = "vgg",
 ) -> Scores:
     """Score a model, if there is one, beside the flat warp and the cheap ways of flattering that."""
-    device = best_device()
-    lifter = Lifter(Reader(Lift.from_file(file))) if file and file.kind == "lift" else None
-    network = channels_last(BridgeGAN.from_file(file).to(device)) if file and not lifter else None
-    grid = network.settings.grid if network else GroundGrid()
-    triples = PairTriples(data, "test", grid, hints) if data else StreetTriples("test", grid, count or STREETS)
-    distance = channels_last(LPIPS(lpips).to(device)) if lpips else None
-    scores, numbers = (
-        Scores(str(data or "unseen procedural streets")),
-        range(min(count or len(triples), len(triples))),
-    )
-    starts = numbers[::BATCH]
-    for start in tracked(starts, "scoring", len(starts)):
-        batch = {
-            name: values.to(device)
-            for name, values in collate([triples[n] for n in numbers[start : start + BATCH]]).items()
-        }
+    model = model_from_file(file) if file else None
+    grid = model.grid if isinstance(model, Translator) else GroundGrid()
+    triples = open_triples(data, "test", grid, hints, count or STREETS)
+    distance = channels_last(LPIPS(lpips).to(best_device())) if lpips else None
+    scores = Scores(data_name(data))
+    for numbers, batch in batches_of(triples, min(count or len(triples), len(triples))):
         flat, truth, in_view = batch["homography"], batch["bird"], batch["in_view"]
         with torch.inference_mode():
-            entries = {}
-            if network:
-                with fast_precision(device):
-                    entries["model"] = network(batch[network.settings.sources[0]])
-            if lifter:
-                drawn = [
-                    lifter.draw([picture], warp)[0]
-                    for picture, warp in map(triples.front, numbers[start : start + BATCH])
-                ]
-                entries["model"] = from_pictures(np.stack([one.picture for one in drawn])).to(device)
+            entries = {"model": drawn_views(model, triples, numbers, batch)} if model else {}
             clamp = clamped(flat, in_view)
             entries |= {
                 "flat": flat,
@@ -71,11 +52,37 @@ def score_top_views(
             }
             true_features = distance.features(truth) if distance else []
             for entry, views in entries.items():
-                views = (views * in_view * 255).round() / 255
+                views = as_saved(views, in_view)
                 scores.add(entry, psnr=psnr(views, truth, in_view), ssim=ssim(views, truth, in_view))
                 if distance and entry in ("model", "flat"):
                     scores.add(entry, **{f"lpips_{lpips}": distance.between(distance.features(views), true_features)})
     return scores
+
+
+def data_name(data: Path | None) -> str:
+    return str(data or "unseen procedural streets")
+
+
+def batches_of(samples: Samples, count: int) -> Iterator[tuple[range, Batch]]:
+    """Yield the first `count` samples, a few at a time, with their numbers."""
+    starts = range(0, count, BATCH)
+    for start in tracked(starts, "scoring", len(starts)):
+        numbers = range(count)[start : start + BATCH]
+        batch = collate([samples[number] for number in numbers])
+        yield numbers, {name: values.to(best_device()) for name, values in batch.items()}
+
+
+def drawn_views(model: TopViewModel, triples: Triples, numbers: Sequence[int], batch: Batch) -> Tensor:
+    if isinstance(model, Translator):  # it needs no camera, so pairs that come already warped will do
+        with fast_precision(model.device):
+            return model.network(batch[model.network.settings.sources[0]])
+    drawn = [model.draw([picture], warp)[0].picture for picture, warp in map(triples.front, numbers)]
+    return from_pictures(np.stack(drawn)).to(batch["bird"].device)
+
+
+def as_saved(views: Tensor, in_view: Tensor) -> Tensor:
+    """Black outside the camera's view, and in 8 bits."""
+    return (views * in_view * 255).round() / 255
 
 
 def blurred(views: Tensor, in_view: Tensor, sigma: float = BLUR_SIGMA) -> Tensor:

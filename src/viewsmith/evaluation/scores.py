@@ -2,10 +2,13 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
+from numpy.typing import ArrayLike
 from torch import Tensor
+
+RESAMPLES = 2000
 
 
 @dataclass
@@ -34,6 +37,36 @@ class Scores:
             [entry, *(f"{means[metric]:.5g}" if metric in means else "" for metric in metrics)]
             for entry, means in report["scores"].items()
         ]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]
-        return "\n".join([f"{report['samples']} samples of {self.data}", *lines])
+        return f"{report['samples']} samples of {self.data}\n{text_table(rows)}"
+
+
+def text_table(rows: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows
+    )
+
+
+class Estimate(TypedDict):
+    """A mean, and its 95% interval. One value gives no interval."""
+
+    mean: float
+    low: float | None
+    high: float | None
+
+
+def bootstrap(values: ArrayLike) -> Estimate:
+    """The percentile bootstrap, with the same resamples every time."""
+    values, rng = np.asarray(values, float), np.random.default_rng(0)
+    mean = round(float(values.mean()), 5)
+    if len(values) < 2:
+        return Estimate(mean=mean, low=None, high=None)
+    means = values[rng.integers(len(values), size=(RESAMPLES, len(values)))].mean(axis=1)
+    low, high = np.percentile(means, (2.5, 97.5)).round(5).tolist()
+    return Estimate(mean=mean, low=low, high=high)
+
+
+def estimate_text(estimate: Estimate, form: str) -> tuple[str, str]:
+    """Return the mean and the interval, in a format such as ".3f"."""
+    low, high = estimate["low"], estimate["high"]
+    return f"{estimate['mean']:{form}}", "" if low is None else f"{low:{form}} to {high:{form}}"

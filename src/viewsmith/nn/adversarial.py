@@ -1,4 +1,4 @@
-"""Adversarial losses on a discriminator's raw scores, and a PatchGAN discriminator."""
+"""Adversarial losses on a discriminator's raw scores, and the discriminators of picture-to-picture GANs."""
 
 from collections.abc import Callable
 from itertools import pairwise
@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 AdversarialForm = Literal["logistic", "least-squares"]
+Norm = Callable[[int], nn.Module]
 
 
 def judged_real(scores: Tensor, form: AdversarialForm) -> Tensor:
@@ -25,7 +26,37 @@ def feature_matching(fake: Tensor, real: Tensor, mean_over_ranks: Callable[[Tens
     return (gap + (mean_over_ranks(gap) - gap).detach()).square().sum()
 
 
-def patch_discriminator(width: int, halvings: int) -> nn.Sequential:
-    widths = [3, *(width << level for level in range(halvings))]
+def patch_discriminator(width: int, halvings: int, inputs: int = 3) -> nn.Sequential:
+    widths = [inputs, *(width << level for level in range(halvings))]
     layers = [(nn.Conv2d(a, b, 3, 2, 1), nn.LeakyReLU(inplace=True)) for a, b in pairwise(widths)]
     return nn.Sequential(*(layer for pair in layers for layer in pair), nn.Conv2d(widths[-1], 1, 1))
+
+
+def instance_norm(channels: int) -> nn.Module:
+    # One group a channel, which unlike InstanceNorm2d keeps memory channels last.
+    return nn.GroupNorm(channels, channels)
+
+
+def dcgan_stage(inputs: int, outputs: int, norm: Norm | None, stride: int = 2) -> nn.Sequential:
+    convolution = nn.Conv2d(inputs, outputs, 4, stride, 1, bias=norm is None)
+    return nn.Sequential(convolution, norm(outputs) if norm else nn.Identity(), nn.LeakyReLU(0.2, inplace=True))
+
+
+def _dcgan_stages(inputs: int, width: int, halvings: int, norm: Norm) -> list[nn.Module]:
+    widths = [inputs, *(width << level for level in range(halvings))]
+    return [dcgan_stage(a, b, norm if level else None) for level, (a, b) in enumerate(pairwise(widths))]
+
+
+def pix2pix_discriminator(width: int, halvings: int, inputs: int = 3) -> nn.Sequential:
+    """With three halvings, each score sees 70×70 pixels."""
+    widest = width << halvings
+    return nn.Sequential(
+        *_dcgan_stages(inputs, width, halvings, instance_norm),
+        dcgan_stage(widest // 2, widest, instance_norm, stride=1),
+        nn.Conv2d(widest, 1, 4, padding=1),
+    )
+
+
+def whole_picture_discriminator(width: int, halvings: int, rows: int, columns: int) -> nn.Sequential:
+    head = nn.Conv2d(width << (halvings - 1), 1, (rows >> halvings, columns >> halvings))
+    return nn.Sequential(*_dcgan_stages(3, width, halvings, nn.BatchNorm2d), head)

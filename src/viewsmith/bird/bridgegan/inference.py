@@ -1,15 +1,14 @@
-"""BridgeGAN at inference: the homography view in, the bird view out."""
+"""BridgeGAN and its baselines at inference: the homography view in, the bird view out."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import torch
 
-from viewsmith.bird.bridgegan.networks import BridgeGAN
+from viewsmith.bird.bridgegan.networks import Generators
 from viewsmith.bird.result import Drawn, Layer
 from viewsmith.bird.views import GroundWarp
 from viewsmith.errors import InputError
-from viewsmith.files.models import ModelFile
 from viewsmith.geometry import Array, GroundGrid
 from viewsmith.nn.device import best_device, channels_last, fast_precision, from_pictures, to_pictures
 
@@ -19,12 +18,13 @@ REPAINTED_LEVELS = 12
 class Translator:
     batch = 4
 
-    def __init__(self, file: ModelFile, grid: GroundGrid) -> None:
+    def __init__(self, network: Generators, grid: GroundGrid | None = None) -> None:
         self.device = best_device()
-        self.network = channels_last(BridgeGAN.from_file(file).to(self.device))
-        if grid != (own := self.network.settings.grid):
+        self.network = channels_last(network.to(self.device))
+        self.grid = own = network.settings.grid
+        if grid not in (None, own):
             raise InputError(
-                "a BridgeGAN draws only the grid that it was trained on: "
+                f"a {network.title} draws only the grid that it was trained on: "
                 f"--ahead {own.near_m:g} {own.far_m:g} --side {own.side_m:g} --resolution {own.resolution_m:g}"
             )
 

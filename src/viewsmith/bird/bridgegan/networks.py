@@ -40,6 +40,15 @@ class BridgeSettings:
         if self.shortcuts and self.halvings < 2:
             raise InputError("the shortcuts need at least two halvings")
 
+    @property
+    def domains(self) -> tuple[Domain, ...]:
+        return "bird", *self.sources
+
+    @property
+    def stride(self) -> int:
+        """What the grid's rows and columns must be multiples of."""
+        return 2 ** (self.halvings + self.shortcuts)
+
 
 class Code(NamedTuple):
     """A picture in the shared representation, with what the shortcuts carry past it."""
@@ -74,7 +83,7 @@ class Residual(nn.Module):
         return features + self.layers(features)
 
 
-def _blocks(count: int, s: BridgeSettings) -> nn.Sequential:
+def residual_blocks(count: int, s: BridgeSettings) -> nn.Sequential:
     return nn.Sequential(*(Residual(s.width << s.halvings, s) for _ in range(count)))
 
 
@@ -111,7 +120,7 @@ class Encoder(nn.Module):
             nn.Sequential(nn.Conv2d(width, 2 * width, 3, 2, 1), _norm(2 * width, s), _leak())
             for width in (s.width << level for level in range(s.halvings))
         )
-        self.blocks = _blocks(s.own_blocks, s)
+        self.blocks = residual_blocks(s.own_blocks, s)
         if s.shortcuts:
             self.surroundings = Surroundings(2 * s.width, s.grid)
             self.refine = nn.ModuleList(Residual(s.width << level, s) for level in range(2, s.halvings))
@@ -131,7 +140,7 @@ class Encoder(nn.Module):
 class Decoder(nn.Module):
     def __init__(self, s: BridgeSettings) -> None:
         super().__init__()
-        self.blocks = _blocks(s.own_blocks, s)
+        self.blocks = residual_blocks(s.own_blocks, s)
         widths = [s.width << level for level in reversed(range(s.halvings))]
         self.ups = nn.ModuleList(
             nn.Sequential(nn.ConvTranspose2d(2 * width, width, *((2, 2) if s.shortcuts else (3, 2, 1, 1))), _leak())
@@ -160,29 +169,38 @@ class Decoder(nn.Module):
         return Decoded(picture, (gate, outline, colour))
 
 
-class BridgeGAN(StoredModel):
-    kind = "bridgegan"
-    settings_type = BridgeSettings
-    settings: BridgeSettings
+class Generators(StoredModel):
+    """Encoders and decoders by domain, around shared layers: the shape of BridgeGAN and of its baselines."""
 
-    def __init__(self, s: BridgeSettings) -> None:
-        super().__init__()
-        self.settings = s
-        self.encoders = nn.ModuleDict({domain: Encoder(s) for domain in ("bird", *s.sources)})
-        self.shared = _blocks(s.shared_blocks, s)
-        self.decoders = nn.ModuleDict({domain: Decoder(s) for domain in ("bird", *s.sources)})
+    settings: BridgeSettings
+    encoders: nn.ModuleDict
+    shared: nn.Module
+    decoders: nn.ModuleDict
+    title: str
 
     def encode(self, picture: Tensor, domain: Domain) -> Code:
         features, skips = self.encoders[domain](picture)
-        return Code(self.shared(self._noisy(features, self.settings.shared_noise)), skips, picture)
+        return Code(self.shared(self.noisy(features, self.settings.shared_noise)), skips, picture)
 
     def decode(self, code: Code, domain: Domain) -> Decoded:
-        return self.decoders[domain](code._replace(shared=self._noisy(code.shared, self.settings.decoder_noise)))
+        return self.decoders[domain](code._replace(shared=self.noisy(code.shared, self.settings.decoder_noise)))
 
     def forward(self, source: Tensor) -> Tensor:
         """Turn the first source domain's view into the bird view. Both are RGB in [0, 1]."""
         bird = self.decode(self.encode(source * 2 - 1, self.settings.sources[0]), "bird").picture
         return (bird / 2 + 0.5).clamp(0, 1)
 
-    def _noisy(self, features: Tensor, sigma: float) -> Tensor:
+    def noisy(self, features: Tensor, sigma: float) -> Tensor:
         return features + sigma * torch.randn_like(features) if self.training and sigma else features
+
+
+class BridgeGAN(Generators):
+    kind, title = "bridgegan", "BridgeGAN"
+    settings_type = BridgeSettings
+
+    def __init__(self, s: BridgeSettings) -> None:
+        super().__init__()
+        self.settings = s
+        self.encoders = nn.ModuleDict({domain: Encoder(s) for domain in s.domains})
+        self.shared = residual_blocks(s.shared_blocks, s)
+        self.decoders = nn.ModuleDict({domain: Decoder(s) for domain in s.domains})

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal
+from typing import ClassVar, Literal
 
 import torch
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
@@ -11,15 +11,17 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.optim import Adam, Optimizer
 
-from viewsmith.bird.bridgegan.networks import BridgeGAN, BridgeSettings, Code, Domain
+from viewsmith.bird.bridgegan.networks import BridgeGAN, BridgeSettings, Code, Domain, Generators
 from viewsmith.bird.cameras import CameraHints
-from viewsmith.bird.data import StreetTriples, TripleBatches
+from viewsmith.bird.data import StreetTriples, TripleBatches, Triples
 from viewsmith.bird.pairs import PairTriples
 from viewsmith.errors import InputError
-from viewsmith.nn.adversarial import judged_fake, judged_real, patch_discriminator
+from viewsmith.geometry import GroundGrid
+from viewsmith.nn.adversarial import AdversarialForm, judged_fake, judged_real, patch_discriminator
 from viewsmith.nn.metrics import ssim
 from viewsmith.nn.pretrained import resnet_features
 from viewsmith.nn.stored import StoredModel, settings
+from viewsmith.scenes.seeds import Split
 from viewsmith.training.muon import Muon
 from viewsmith.training.recipe import Batch, Batches, Preset, Progress, Recipe, Update
 
@@ -63,32 +65,41 @@ class BridgePreset(Preset):
 
     def build(self, data: Path | None, seed: int) -> tuple[Recipe, Batches]:
         network, grid = self.network, self.network.grid
-        stride = 2 ** (network.halvings + network.shortcuts)
-        if grid.rows % stride or grid.columns % stride:
-            raise InputError(f"the grid's {grid.columns}×{grid.rows} pixels must be multiples of {stride}")
+        if grid.rows % network.stride or grid.columns % network.stride:
+            raise InputError(f"the grid's {grid.columns}×{grid.rows} pixels must be multiples of {network.stride}")
         if not network.sources:
             raise InputError("network.sources needs homography, frontal or both")
-        triples = (
-            PairTriples(data, "train", grid, self.pair_camera) if data else StreetTriples("train", grid, self.streets)
-        )
-        return BridgeRecipe(self), TripleBatches(triples, seed, self.augment)
+        batches = TripleBatches(self.triples(data), seed, self.augment)
+        return self.recipe(), batches
+
+    def triples(self, data: Path | None) -> Triples:
+        return open_triples(data, "train", self.network.grid, self.pair_camera, self.streets)
+
+    def recipe(self) -> Recipe:
+        return BridgeRecipe(self)
 
 
-class BridgeRecipe(Recipe):
-    model: BridgeGAN
+def open_triples(data: Path | None, split: Split, grid: GroundGrid, hints: CameraHints | None, streets: int) -> Triples:
+    return PairTriples(data, split, grid, hints) if data else StreetTriples(split, grid, streets)
+
+
+class TranslationRecipe(Recipe):
+    """BridgeGAN's terms, on whichever mappings the model has. Its baselines take theirs from among them."""
+
+    model: Generators
     headline = "pixel", "adversarial", "discriminator"
+    form: ClassVar[AdversarialForm] = "logistic"
+    weight_decay: ClassVar[float] = 0.0
 
-    def __init__(self, preset: BridgePreset) -> None:
+    def __init__(self, preset: BridgePreset, model: Generators, discriminators: dict[str, nn.Module]) -> None:
         super().__init__()
-        self.preset, self.model = preset, BridgeGAN(preset.network)
-        size = preset.discriminator_width, preset.discriminator_halvings
-        self.discriminators = nn.ModuleDict({domain: patch_discriminator(*size) for domain in self.model.encoders})
+        self.preset, self.model, self.discriminators = preset, model, nn.ModuleDict(discriminators)
         if preset.weights.feature:
             resnet_features(torch.device("cpu"))  # a failed download should come before the run begins
 
     def optimisers(self) -> dict[str, Optimizer]:
         def adam(network: nn.Module, rate: float) -> Optimizer:
-            return Adam(network.parameters(), rate, betas=(0.5, 0.999), fused=True)
+            return Adam(network.parameters(), rate, betas=(0.5, 0.999), weight_decay=self.weight_decay, fused=True)
 
         rate = self.preset.learning_rate
         return {
@@ -102,14 +113,14 @@ class BridgeRecipe(Recipe):
     def updates(self, batch: Batch, progress: Progress) -> Iterator[Update]:
         """§3.3: the discriminators learn first, then the generators, from one pass of the generators."""
         sources, every = self.model.settings.sources, self.preset.side_every
-        real = {domain: batch[domain] * 2 - 1 for domain in self.model.encoders}
+        real: dict[str, Tensor] = {domain: batch[domain] * 2 - 1 for domain in self.model.settings.domains}
         side = len(real["bird"]) if every is None else int(progress.step % every == 0)
         main: Mapping = sources[0], "bird"
 
-        codes = {main[0]: self.model.encode(real[main[0]], main[0])}
+        codes: dict[Domain, Code] = {main[0]: self.model.encode(real[main[0]], main[0])}
         bird, layers = self.model.decode(codes[main[0]], "bird")
         fakes = {main: bird}
-        if side:
+        if side and "bird" in self.model.encoders:
             codes[main[0]] = _first(codes[main[0]], side)
             others: list[Domain] = ["bird", *sources[1:]]
             codes |= {domain: self.model.encode(real[domain][:side], domain) for domain in others}
@@ -129,11 +140,11 @@ class BridgeRecipe(Recipe):
 
         for (start, end), fake in fakes.items():
             if weights.adversarial:  # Eq. 3, in the non-saturating form
-                add("adversarial", judged_real(self.discriminators[end](fake), "logistic"), (start, end))
+                add("adversarial", judged_real(self.judge(fake, end, real), self.form), (start, end))
             add("pixel", F.l1_loss(fake, real[end][: len(fake)]), (start, end))
             if side and weights.cycle:  # Eq. 4-6
                 back = self.model.decode(self.model.encode(fake[:side], end), start).picture
-                add("cycle", F.l1_loss(back, real[start][:side]))
+                add("cycle", self.cycle_distance(back, real[start][:side]))
         if side and weights.identity:
             for domain, code in codes.items():
                 add("identity", F.l1_loss(self.model.decode(code, domain).picture, real[domain][:side]))
@@ -145,7 +156,24 @@ class BridgeRecipe(Recipe):
             add("structure", 1 - ssim(grey[0], grey[1]).mean(), main)
         if weights.layers and layers is not None:
             add("layers", layer_loss(layers, real[main[0]], real["bird"], batch["vehicles"] * batch["in_view"]), main)
+        if side:
+            losses.update({name: self._share(None) * value for name, value in self.code_losses(codes).items()})
         yield Update("generators", dict(losses))
+
+    def judge(self, pictures: Tensor, domain: Domain, real: dict[str, Tensor]) -> Tensor:
+        """Score pictures of a domain. `real` is the batch that they were made from."""
+        return self.discriminators[domain](pictures)
+
+    def shown_fakes(self, fakes: Tensor, domain: Domain) -> Tensor:
+        """Return the fakes that a discriminator learns from."""
+        return fakes
+
+    def cycle_distance(self, back: Tensor, start: Tensor) -> Tensor:
+        return F.l1_loss(back, start)
+
+    def code_losses(self, codes: dict[Domain, Code]) -> dict[str, Tensor]:
+        """Return weighted terms on the shared representation."""
+        return {}
 
     def _share(self, mapping: Mapping | None) -> float:
         """A term taken on one sample counts as one sample of the whole batch."""
@@ -156,12 +184,10 @@ class BridgeRecipe(Recipe):
         """Eq. 2-3. Two mappings end in the bird view, so its true pictures count twice but are judged once."""
         true_scores, terms = {}, []
         for (start, end), fake in fakes.items():
-            judge = self.discriminators[end]
             if end not in true_scores:
-                true_scores[end] = judge(real[end][: len(fake)])
-            term = judged_real(true_scores[end][: len(fake)], "logistic") + judged_fake(
-                judge(fake.detach()), "logistic"
-            )
+                true_scores[end] = self.judge(real[end][: len(fake)], end, real)
+            fake_scores = self.judge(self.shown_fakes(fake.detach(), end), end, real)
+            term = judged_real(true_scores[end][: len(fake)], self.form) + judged_fake(fake_scores, self.form)
             terms.append(term * self._share((start, end)))
         return torch.stack(terms).sum()
 
@@ -172,6 +198,12 @@ class BridgeRecipe(Recipe):
             batch["bird"],
             model(batch[self.model.settings.sources[0]]),
         ]
+
+
+class BridgeRecipe(TranslationRecipe):
+    def __init__(self, preset: BridgePreset) -> None:
+        model, size = BridgeGAN(preset.network), (preset.discriminator_width, preset.discriminator_halvings)
+        super().__init__(preset, model, {domain: patch_discriminator(*size) for domain in model.encoders})
 
 
 def layer_loss(layers: tuple[Tensor, Tensor, Tensor], source: Tensor, truth: Tensor, vehicles: Tensor) -> Tensor:

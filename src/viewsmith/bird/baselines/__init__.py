@@ -1,0 +1,1 @@
+"""The GANs that the BridgeGAN paper compares with: pix2pix, CycleGAN, DiscoGAN and CoGAN."""

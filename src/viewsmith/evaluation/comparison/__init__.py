@@ -1,0 +1,1 @@
+"""`viewsmith compare`: models trained on one budget and scored on one test set."""

@@ -1,0 +1,1 @@
+"""Counts of the vehicles in top views that are only RGB."""
