@@ -70,6 +70,16 @@ def test_the_report_has_every_part_and_loads_nothing(finished, pairs):
     assert str(pairs) not in page + (finished / "results.json").read_text()
 
 
+def test_pairs_that_come_already_warped_are_compared_without_lift_or_counts(command, pairs, tmp_path):
+    for split in "train", "test":
+        for ours, theirs in ("front", "day_car_new"), ("bird", "day_car_homo"), ("bird", "day_car_gt"):
+            shutil.copytree(pairs / split / ours, tmp_path / "data" / split / theirs)
+    options = "--data", tmp_path / "data", *GRID, "--steps", 1, "--lpips", "none", "--entries", "pix2pix"
+    assert command("compare", "bird", "-o", tmp_path / "out", *options).status == 0
+    assert "lift" not in results(tmp_path / "out")["unfinished"]
+    assert "Not counted" in (tmp_path / "out" / "report.html").read_text()
+
+
 def test_a_baselines_file_draws_top_views(command, finished, pairs, tmp_path):
     picture, model = pairs / "test" / "front" / "000000.jpg", finished / "runs" / "cyclegan"
     arguments = "bird", picture, "-o", tmp_path / "top.png", "--camera", pairs / "camera.yaml", "--model", model
@@ -138,7 +148,7 @@ def test_a_folder_takes_only_its_own_comparison(refused, compared, options, tmp_
 
 def test_the_novel_comparison_scores_as_eval_does(command, rooms, tmp_path):
     settings = "network.encoder=pyramid", "network.encoder_width=16", "network.hidden=4", "most_views=2", "batch_size=1"
-    shared, names = ("--data", rooms, "--views", 2, "--count", 1), ("nearest-view", "gaqn", "sweep-shipped")
+    shared, names = ("--data", rooms, "--views", 2, "--count", 1), ("nearest-view", "gaqn", "sweep")
     arguments = "compare", "novel", "-o", tmp_path, *shared, "--steps", 2, "--entries", *names, "--set", *settings
     assert command(*arguments).status == 0
     entries = results(tmp_path)["entries"]
@@ -146,7 +156,7 @@ def test_the_novel_comparison_scores_as_eval_does(command, rooms, tmp_path):
     for row, name in ("model", "gaqn"), ("nearest view", "nearest-view"):
         assert entries[name]["scores"]["psnr"]["mean"] == pytest.approx(alone[row]["psnr"], abs=0.05)
     assert entries["gaqn"]["scores"]["kl"]["mean"] == pytest.approx(alone["posterior"]["kl"], abs=1e-3)
-    assert [point["views"] for point in entries["sweep-shipped"]["by_views"]] == [1, 2, 3, 4]
+    assert [point["views"] for point in entries["sweep"]["by_views"]] == [1, 2, 3, 4]
     assert "context views</text>" in (tmp_path / "report.html").read_text()
 
 

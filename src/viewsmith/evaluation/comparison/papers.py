@@ -1,4 +1,4 @@
-"""The papers' own figures. They come from other data, and from far longer training."""
+"""The papers' own figures. They come from other data and other budgets."""
 
 FIGURES: dict[str, dict[str, dict[str, float]]] = {
     # Tables 2 and 3. Its PSNR, near 5 dB, is not a true PSNR, so it is left out.

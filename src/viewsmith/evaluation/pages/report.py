@@ -55,7 +55,7 @@ def _introduction(results: Record) -> Markup:
                 "p",
                 "Under each mean is its 95% bootstrap interval over the test samples. It leaves out the noise between "
                 f"training runs, of which the gap between {results['reference']} and its reseeded twin is one draw. "
-                "Figures in shaded cells are the paper's, from other data and far longer training: compare their "
+                "Figures in shaded cells are the paper's, from other data and another budget: compare their "
                 "order with ours, not their size.",
             ),
             tag("p", unfinished, class_="warning") if results["unfinished"] else "",
