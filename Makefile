@@ -17,7 +17,7 @@ demo: $(READY)
 	$(BIN)/viewsmith demo
 
 bench: $(READY)
-	for name in scenes bird gqn scaling; do PYTHONPATH=tests $(BIN)/python benchmarks/$$name.py || exit 1; done
+	for name in scenes bird gqn sweep scaling; do PYTHONPATH=tests $(BIN)/python benchmarks/$$name.py || exit 1; done
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

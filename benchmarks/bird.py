@@ -5,6 +5,7 @@ import sys
 import tempfile
 from dataclasses import replace
 from fractions import Fraction
+from itertools import product
 from pathlib import Path
 
 import cv2
@@ -70,17 +71,18 @@ def speed(folder):
 
 
 def steadiness():
-    """Flicker is the share of vehicle pixels that differ from both the frame before and the frame after."""
+    """Flicker is the share of a layer's pixels that differ from both the frame before and the frame after."""
     eye, rng, masks = BirdsEye(HINTS), np.random.default_rng(0), {"followed": [], "each frame alone": []}
     for number in range(8):
         street = make_street("test", number, clear_lane_m=5)
         frames = [render(street.scene, camera).picture for camera in drive(street, 20)]
         frames = [(frame + rng.normal(0, 3, frame.shape)).clip(0, 255).astype(np.uint8) for frame in frames]
         for name, draw in zip(masks, (eye.follow(frames[:1]), eye), strict=True):
-            masks[name].append([draw(frame).layers == Layer.VEHICLE for frame in frames])
-    for name, clips in masks.items():
-        changed = np.diff(clips, axis=1)
-        print(f"Flicker, {name}: {(changed[:, 1:] & changed[:, :-1]).sum() / np.array(clips)[:, 1:-1].sum():.1%}")
+            masks[name].append([draw(frame).layers for frame in frames])
+    for (name, clips), layer in product(masks.items(), (Layer.VEHICLE, Layer.OBSTACLE)):
+        marked = np.array(clips) == layer
+        changed = np.diff(marked, axis=1)
+        print(f"Flicker, {layer.name}, {name}: {(changed[:, 1:] & changed[:, :-1]).sum() / marked[:, 1:-1].sum():.1%}")
 
 
 if __name__ == "__main__":

@@ -38,7 +38,7 @@ def capture(folder, views):
     for view in range(views):
         (folder / f"{view}.jpg").write_bytes(room.jpeg(view))
     write_transforms(folder / "transforms.json", [(f"{view}.jpg", camera) for view, camera in enumerate(room.cameras)])
-    measure(f"novel, {views} views", "novel", folder, "-o", folder / "orbit.mp4", "--orbit", 20)
+    measure(f"novel, {views} views", "novel", folder, "-o", folder / "orbit.mp4", "--orbit", 20, "--fast")
 
 
 def shards(folder, count):

@@ -12,18 +12,20 @@ from viewsmith.bird.pipeline import BirdsEye
 from viewsmith.files.captures import write_transforms
 from viewsmith.files.pictures import write_picture
 from viewsmith.files.video import VideoWriter
-from viewsmith.geometry import Array, Camera, Lens, Mount
+from viewsmith.geometry import Array, Camera, Lens, Mount, look_at
 from viewsmith.novel.scene import Scene
 from viewsmith.progress import tracked
 from viewsmith.scenes.caster import render, render_top_view
+from viewsmith.scenes.clutter import corner
 from viewsmith.scenes.rooms import make_room
+from viewsmith.scenes.seeds import stream
 from viewsmith.scenes.streets import Street, make_street
 
-STREET, ROOM = 6, 4
+STREET, ROOM, CORNER = 6, 4, 32
 HINTS = CameraHints(fov_deg=70, height_m=1.5, pitch_deg=4, roll_deg=0, yaw_deg=0)
 LENS = Lens.from_fov(640, 320, 70)
 FRAMES, RATE, METRES_A_FRAME = 30, 15, 0.25
-CONTEXT_VIEWS, ZOOM = 4, 3
+ROOM_VIEWS, PHOTOS, PHOTO_LENS = 4, 6, Lens.from_fov(320, 240, 45)
 
 
 def drive(street: Street, frames: int, metres_a_frame: float = METRES_A_FRAME) -> list[Camera]:
@@ -44,30 +46,42 @@ def bird_demo(folder: Path) -> None:
     tops = {name: BirdsEye(HINTS, name)(frames[0]).picture for name in ("flat", "bridgegan-small", "lift")}
     panels = {"camera": frames[0], **tops, "truth": render_top_view(street.scene, eye.grid).picture}
     write_picture(folder / "bird.png", np.hstack([_titled(picture, title) for title, picture in panels.items()]))
-    stream = eye.follow(frames[:1])
+    following = eye.follow(frames[:1])
     with VideoWriter(folder / "bird.mp4", RATE) as video:
         for index, frame in enumerate(frames):
-            video.write(side_by_side(frame, stream(frame)), Fraction(index, RATE))
+            video.write(side_by_side(frame, following(frame)), Fraction(index, RATE))
 
 
 def novel_demo(folder: Path) -> None:
-    room, scene = make_room("ring", "test", ROOM, views=2 * CONTEXT_VIEWS), Scene()
-    pictures, given = [room.picture(view) for view in range(len(room.cameras))], range(CONTEXT_VIEWS)
-    for view in given:
-        scene.add(pictures[view], room.cameras[view])
-        write_picture(folder / "room" / f"{view}.png", pictures[view])
-    write_transforms(folder / "room" / "transforms.json", [(f"{view}.png", room.cameras[view]) for view in given])
-    asked = slice(CONTEXT_VIEWS, 2 * CONTEXT_VIEWS)
-    rows = {
-        "given": pictures[:CONTEXT_VIEWS],
-        "new views": list(scene.render(room.cameras[asked])),
-        "truth": pictures[asked],
+    world, scene = corner(stream("demo", CORNER), "test"), Scene()
+
+    def camera(bearing: float, height: float) -> Camera:
+        return Camera(PHOTO_LENS, look_at((3.8 * np.sin(bearing), -3.8 * np.cos(bearing), height), (0, 0, 0.45)))
+
+    cameras = [camera(0.2 * step - 0.5, 2 + 0.2 * (-1) ** step) for step in range(PHOTOS)]
+    photos = [render(world, each).picture for each in cameras]
+    _write_capture(folder / "photos", photos, cameras)
+    asked = camera(0, 2.3)
+    view = scene.load(folder / "photos").view(asked)
+    panels = {
+        "nearest photo": photos[PHOTOS // 2 - 1],
+        "sweep": view.picture,
+        "truth": render(world, asked).picture,
+        "sweep's depth": view.depth_picture(),
     }
-    panels = [_titled(cv2.resize(np.hstack(row), None, fx=ZOOM, fy=ZOOM), title) for title, row in rows.items()]
-    write_picture(folder / "novel.png", np.vstack(panels))
+    write_picture(folder / "novel.png", np.hstack([_titled(picture, title) for title, picture in panels.items()]))
     with VideoWriter(folder / "novel.mp4", RATE) as video:
-        for index, picture in enumerate(scene.stream(scene.orbit(2 * FRAMES, 256))):
+        for index, picture in enumerate(tracked(scene.stream(scene.orbit(FRAMES), fast=True), "views", FRAMES)):
             video.write(picture, Fraction(index, RATE))
+    # An input for a GQN, which knows only such rooms.
+    room = make_room("ring", "test", ROOM, views=ROOM_VIEWS)
+    _write_capture(folder / "room", [room.picture(index) for index in range(ROOM_VIEWS)], room.cameras)
+
+
+def _write_capture(folder: Path, pictures: list[Array], cameras: list[Camera]) -> None:
+    for index, picture in enumerate(pictures):
+        write_picture(folder / f"{index}.png", picture)
+    write_transforms(folder / "transforms.json", [(f"{index}.png", camera) for index, camera in enumerate(cameras)])
 
 
 def _titled(picture: Array, title: str) -> Array:

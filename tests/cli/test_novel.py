@@ -90,7 +90,9 @@ def test_larger_and_wider_pictures_give_the_same_scene():
 @pytest.mark.parametrize("suffix", [".mp4", ".gif"])
 def test_an_orbit_starts_at_the_first_view(command, tmp_path, suffix):
     out = tmp_path / f"orbit{suffix}"
-    assert command("novel", write_capture(tmp_path / "in"), "-o", out, "--orbit", 12, "--model", "gaqn-small").status == 0
+    assert (
+        command("novel", write_capture(tmp_path / "in"), "-o", out, "--orbit", 12, "--model", "gaqn-small").status == 0
+    )
     with VideoReader(out) as reader:
         frames = [frame for _, frame in reader]
     assert len(frames) == 12

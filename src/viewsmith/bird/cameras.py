@@ -76,8 +76,9 @@ class CameraHints:
     @property
     def picture_size(self) -> tuple[int, int] | None:
         """The size that the calibration states, or else the usual one for its kind of file."""
-        file = self.calibration
-        return file and ((file.lens.width, file.lens.height) if file.states_size else file.usual_size)
+        if (file := self.calibration) is None:
+            return None
+        return (file.lens.width, file.lens.height) if file.states_size else file.usual_size
 
     def camera_for(self, width: int, height: int, exif_focal_px: float | None = None) -> KnownCamera:
         """Whatever neither the hints nor the picture's EXIF data give is assumed."""

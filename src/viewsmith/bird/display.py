@@ -17,9 +17,9 @@ SMALLEST_PANEL, LARGEST_PANEL = 320, 1080
 def side_by_side(source: Array, view: TopView) -> Array:
     """The source, then the top view at the same height, with range marks and a scale bar."""
     height = min(max(len(source), SMALLEST_PANEL), LARGEST_PANEL)
-    top = _at_height(view.picture, height)
+    top = at_height(view.picture, height)
     _draw_scale(top, view.grid)
-    return np.hstack([_at_height(source, height), top])
+    return np.hstack([at_height(source, height), top])
 
 
 def marked(view: TopView) -> TopView:
@@ -29,7 +29,7 @@ def marked(view: TopView) -> TopView:
     return replace(view, picture=np.where(hatch, view.picture // 2 + 128, view.picture))
 
 
-def _at_height(picture: Array, height: int) -> Array:
+def at_height(picture: Array, height: int) -> Array:
     size = max(round(picture.shape[1] * height / len(picture)), 1), height
     return cv2.resize(picture, size, interpolation=cv2.INTER_AREA if height <= len(picture) else cv2.INTER_CUBIC)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
@@ -13,10 +13,17 @@ from viewsmith.errors import InputError
 from viewsmith.files.models import ModelFile, read_model
 from viewsmith.geometry import Array, GroundGrid
 
+if TYPE_CHECKING:
+    from viewsmith.bird.lift.reader import Reader
+
 
 class TopViewModel(Protocol):
     batch: int
     """How many frames of a video it takes at once."""
+
+    @property
+    def reader(self) -> "Reader | None":
+        """Its own network for estimating a camera, if it has one."""
 
     def following(self) -> "TopViewModel":
         """Return the model for one sequence of frames, which it may remember."""
@@ -28,7 +35,7 @@ class TopViewModel(Protocol):
 class Flat:
     """Takes all that the camera sees for ground."""
 
-    batch = 1
+    batch, reader = 1, None
 
     def following(self) -> "Flat":
         return self
@@ -39,14 +46,14 @@ class Flat:
 
 def wants_estimate(model: TopViewModel, known: KnownCamera) -> bool:
     """`lift` estimates all that is not given. Other models call on it only if the pitch is missing."""
-    return "assumed" in (known.origins.values() if hasattr(model, "reader") else [known.origins["pitch_deg"]])
+    return "assumed" in (known.origins.values() if model.reader else [known.origins["pitch_deg"]])
 
 
 def estimated(model: TopViewModel, pictures: Sequence[Array], known: KnownCamera) -> KnownCamera:
     from viewsmith.bird.lift.estimate import estimate_camera
     from viewsmith.bird.lift.reader import shipped_reader
 
-    return estimate_camera(getattr(model, "reader", None) or shipped_reader(), pictures, known)
+    return estimate_camera(model.reader or shipped_reader(), pictures, known)
 
 
 def load_model(name: str | Path, grid: GroundGrid) -> TopViewModel:

@@ -61,7 +61,8 @@ def write_graph(path: Path, graph: Graph) -> None:
         log.setLevel(loudness)
     assert program is not None
     # Each node would otherwise carry a stack trace, with this machine's paths.
-    for part in (program.model.graph, *program.model.graph.all_nodes()):
-        part.metadata_props.clear()
+    program.model.graph.metadata_props.clear()
+    for node in program.model.graph.all_nodes():
+        node.metadata_props.clear()
     program.model.metadata_props.update({name: json.dumps(value) for name, value in graph.facts.items()})
     write_bytes(path, program.model_proto.SerializeToString())

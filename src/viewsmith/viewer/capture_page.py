@@ -17,7 +17,7 @@ from viewsmith.geometry import Array, Camera, Lens
 from viewsmith.geometry.lens import pixel_centres
 from viewsmith.novel.convert import ORBIT_RATE
 from viewsmith.novel.result import NovelView
-from viewsmith.novel.sweep.paths import _up
+from viewsmith.novel.sweep.paths import upwards
 from viewsmith.novel.sweep.ranges import common_subject, guessed_range
 from viewsmith.viewer.easel import Easel
 from viewsmith.viewer.flight import through
@@ -59,7 +59,7 @@ class CapturePage:
                 {"name": view.name, "pose": _listed(view.camera.world_from_camera), "lens": _outline(view.camera.lens)}
                 for view in self._views
             ],
-            "up": _up(np.array([camera.world_from_camera for camera in cameras])).tolist(),
+            "up": upwards(np.array([camera.world_from_camera for camera in cameras])).tolist(),
             "subject": None if subject is None else subject.tolist(),
             "distance": math.sqrt(depths.near * depths.far),
         }

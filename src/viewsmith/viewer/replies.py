@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from viewsmith.bird.display import _at_height
+from viewsmith.bird.display import at_height
 from viewsmith.files.pictures import encode_picture
 from viewsmith.geometry import Array
 
@@ -19,7 +19,7 @@ def picture_url(picture: Array, suffix: str = ".jpg") -> str:
 
 
 def no_taller_than(picture: Array, height: int) -> Array:
-    return _at_height(picture, height) if len(picture) > height else picture
+    return at_height(picture, height) if len(picture) > height else picture
 
 
 def download(name: str, write: Callable[[Path], None]) -> Reply:

@@ -16,7 +16,7 @@ REPAINTED_LEVELS = 12
 
 
 class Translator:
-    batch = 4
+    batch, reader = 4, None
 
     def __init__(self, network: Generators, grid: GroundGrid | None = None) -> None:
         self.device = best_device()

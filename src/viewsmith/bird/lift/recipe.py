@@ -1,6 +1,7 @@
 """The training of `lift`'s labeller, on procedural streets."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -12,7 +13,7 @@ from torch.nn import functional as F
 from torch.optim import Optimizer
 
 from viewsmith.bird.cameras import CameraHints
-from viewsmith.bird.data import StreetTriples, TripleBatches
+from viewsmith.bird.data import TripleBatches
 from viewsmith.bird.lift.data import IGNORED, FrameBatches
 from viewsmith.bird.lift.frames import Surface
 from viewsmith.bird.lift.network import (
@@ -24,7 +25,8 @@ from viewsmith.bird.lift.network import (
     LiftSettings,
     Reading,
 )
-from viewsmith.bird.lift.retouching import RetouchRecipe, Sketches
+from viewsmith.bird.lift.retouching import RetouchRecipe
+from viewsmith.bird.lift.sketches import Sketches, pair_example, wild_example
 from viewsmith.bird.pairs import PairTriples
 from viewsmith.files.models import read_model
 from viewsmith.geometry import GroundGrid
@@ -60,10 +62,9 @@ class LiftPreset(Preset):
             note("The labeller is not of the shipped size, so --from must give its weights")
         else:
             model.load_weights(shipped)
-        triples = (
-            PairTriples(data, "train", grid, self.pair_camera) if data else StreetTriples("train", grid, self.streets)
-        )
-        return RetouchRecipe(model, self.learning_rate), TripleBatches(Sketches(triples, model), seed, augment=True)
+        pairs = PairTriples(data, "train", grid, self.pair_camera) if data else None
+        examples = (wild_example, self.streets) if pairs is None else (partial(pair_example, pairs), len(pairs))
+        return RetouchRecipe(model, self.learning_rate), TripleBatches(Sketches(*examples, model), seed, augment=True)
 
 
 def _laplace(error: Tensor, doubt: Tensor) -> Tensor:

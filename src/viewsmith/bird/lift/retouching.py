@@ -1,53 +1,20 @@
 """The training of `lift`'s generator, on pictures alone, with the network that labels held fixed."""
 
-import copy
 from collections.abc import Iterator
-from functools import cached_property
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 from torch.optim import Adam, Optimizer
 
-from viewsmith.bird.data import Triples
-from viewsmith.bird.lift.inference import Lifter
 from viewsmith.bird.lift.network import Lift
-from viewsmith.bird.lift.reader import Reader
 from viewsmith.nn.adversarial import feature_matching, judged_fake, judged_real, patch_discriminator
 from viewsmith.nn.metrics import ssim
 from viewsmith.nn.stored import StoredModel
-from viewsmith.scenes.pool import Sample
 from viewsmith.training.muon import Muon
 from viewsmith.training.recipe import Batch, Progress, Recipe, Update
 
-MOST_KEPT = 2000
 WEIGHTS = {"pixel": 10, "squared": 30, "structure": 2, "adversarial": 0.01, "feature_matching": 0.002}
-
-
-class Sketches:
-    """Triples with `lift`'s own sketch and layers in place of the frontal view."""
-
-    def __init__(self, triples: Triples, model: Lift) -> None:
-        self.triples, self.model, self._kept = triples, model, dict[int, Sample]()
-
-    @cached_property
-    def _lifter(self) -> Lifter:
-        # Copied at first use, when the run's weights are loaded; on the CPU, so that workers can have it.
-        return Lifter(Reader(copy.deepcopy(self.model).eval(), torch.device("cpu")), retouching=False)
-
-    def __len__(self) -> int:
-        return len(self.triples)
-
-    def __getitem__(self, number: int) -> Sample:
-        if (sample := self._kept.get(number)) is None:
-            triple = self.triples[number]
-            front, warp = self.triples.front(number)
-            [drawn] = self._lifter.draw([front], warp)
-            sample = {name: triple[name] for name in ("homography", "bird", "in_view")}
-            sample |= {"sketch": drawn.picture, "layers": drawn.layers}
-            if len(self._kept) < MOST_KEPT:
-                self._kept[number] = sample
-        return sample
 
 
 def _retouched(model: Lift, batch: Batch) -> Tensor:
@@ -70,7 +37,7 @@ class RetouchRecipe(Recipe):
         return progress.warm_decay()
 
     def updates(self, batch: Batch, progress: Progress) -> Iterator[Update]:
-        fake, real = _retouched(self.model, batch), batch["bird"]
+        fake, real = _retouched(self.model, batch) * batch["in_view"], batch["bird"]
         # The discriminator and SSIM take two pictures a step; more would cost as much as the generator.
         few_fake, few_real = fake[:2], real[:2]
         true_scores, fake_scores = self.discriminator(torch.cat([few_real, few_fake.detach()]) * 2 - 1).chunk(2)

@@ -52,7 +52,7 @@ def warped(views: Tensor, places: Tensor, mode: str = "bilinear") -> Tensor:
 
 def inside(places: Tensor) -> Tensor:
     """1 within a picture and 0 outside it, with a soft rim, so that its edge does not flicker."""
-    return ((1.01 - torch.maximum(places[..., 0].abs(), places[..., 1].abs())) * 50).clamp(0, 1)
+    return torch.maximum(places[..., 0].abs(), places[..., 1].abs()).mul_(-50).add_(50.5).clamp_(0, 1)
 
 
 @torch.no_grad()
@@ -69,7 +69,7 @@ def evidence(rig: Rig, views: Tensor, rays: Tensor, levels: Tensor, closeness: T
     best = None
     for first, second in pairs:
         gaps = (samples[:, first, :4] - samples[:, second, :4]).abs_()
-        colour, detail = shrink(gaps[:, 0] + gaps[:, 1] + gaps[:, 2]) / 3, shrink(gaps[:, 3])
+        colour, detail = shrink(gaps[:, :3].sum(dim=1)) / 3, shrink(gaps[:, 3])
         both = present[:, first] * present[:, second] * (first != second)
         near = (weights[:, first] * weights[:, second]).square_() * (first != second)
         terms = near * colour, near * detail, near, both * colour, both

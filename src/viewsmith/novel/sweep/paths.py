@@ -19,7 +19,7 @@ SMALLEST_LOOP = 0.015
 def tour(cameras: Sequence[Camera], depth: float, frames: int) -> Array:
     """Return poses round a subject, along a walk, or in a small loop. `depth` is the usual one in the pictures."""
     poses = np.array([camera.world_from_camera for camera in cameras])
-    positions, up = poses[:, :3, 3], _up(poses)
+    positions, up = poses[:, :3, 3], upwards(poses)
     subject = common_subject(cameras) if len(cameras) > 1 else None
     order = np.arange(len(poses))
     if subject is not None:
@@ -46,7 +46,7 @@ def _unit(vector: Array) -> Array:
     return vector / np.linalg.norm(vector)
 
 
-def _up(poses: Array) -> Array:
+def upwards(poses: Array) -> Array:
     """People hold a camera level, so up is square to every camera's right, and on the side of their tops."""
     rights, tops = poses[:, :3, 0], -poses[:, :3, 1].mean(axis=0)
     tops = _unit(tops) if np.linalg.norm(tops) > 1e-3 else -poses[0, :3, 1]

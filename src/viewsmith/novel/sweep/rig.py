@@ -59,10 +59,12 @@ class Rig(NamedTuple):
     def project(self, rays: Tensor, inverse_depth: Tensor) -> tuple[Tensor, Tensor]:
         """Return B × V × K × H × W places (× 2) and depth ratios. A point behind a view lies far outside it."""
         columns = self.projections[..., None, None, None]
-        turned = sum(columns[:, :, :, axis] * rays[:, None, None, None, axis] for axis in range(3))
-        x, y, z = (turned + columns[:, :, :, 3] * inverse_depth[:, None, None]).unbind(2)
-        scale = 1 / z.clamp(min=1e-4)
-        return torch.stack([x * scale + 4 * (z < 1e-4), y * scale], dim=-1), z
+        turned = columns[:, :, :, 0] * rays[:, None, None, None, 0]
+        for axis in 1, 2:
+            turned = torch.addcmul(turned, columns[:, :, :, axis], rays[:, None, None, None, axis])
+        points = torch.addcmul(turned, columns[:, :, :, 3], inverse_depth[:, None, None])
+        # Left as two planes in memory: interleaving them would cost more than the projection.
+        return (points[:, :, :2] / points[:, :, 2:].clamp(min=1e-6)).movedim(2, -1), points[:, :, 2]
 
     def angles(self, rays: Tensor, inverse_depth: Tensor) -> Tensor:
         """Return B × V × H × W angles between the target's ray to each point and each view's."""
