@@ -10,11 +10,10 @@ from viewsmith.errors import InputError
 from viewsmith.export.graph import Graph, levels
 from viewsmith.novel.gqn.network import GQN
 from viewsmith.novel.gqn.world import SIZE, pose_vectors
-from viewsmith.novel.sweep.inference import BEST
 from viewsmith.novel.sweep.network import STRIDE, Sweep
 from viewsmith.novel.sweep.rig import rig_from, stacked
 
-PLANES = 48
+PLANES, MOST_PIXELS = 48, 600_000
 
 
 def _images(pictures: Tensor) -> Tensor:
@@ -63,8 +62,8 @@ def gqn_graph(network: GQN, views: int, size: tuple[int, int] | None) -> Graph:
 
 
 def sweep_graph(network: Sweep, views: int, size: tuple[int, int]) -> Graph:
-    if min(size) < 2 * STRIDE or math.prod(size) > 2 * BEST.pixels:
-        raise InputError(f"sweep is exported for at least {2 * STRIDE} pixels a side, and {2 * BEST.pixels:,} in all")
+    if min(size) < 2 * STRIDE or math.prod(size) > MOST_PIXELS:
+        raise InputError(f"sweep is exported for at least {2 * STRIDE} pixels a side, and {MOST_PIXELS:,} in all")
     inputs = {
         "pictures": torch.zeros(views, size[1], size[0], 3, dtype=torch.uint8),
         "lenses": torch.ones(views, 4),

@@ -5,7 +5,7 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, nullcontext
 from itertools import islice
 from pathlib import Path
@@ -30,8 +30,11 @@ SAVE_EVERY_S = 120
 MOST_BAD_STEPS = 20
 
 
-def train(run: Run) -> Path:
-    """Start or resume a run, and return its model file. Ctrl-C and SIGTERM save, then raise KeyboardInterrupt."""
+def train(run: Run, on_save: Callable[[Run], None] | None = None) -> Path:
+    """Start or resume a run, and return its model file. Ctrl-C and SIGTERM save, then raise KeyboardInterrupt.
+
+    `on_save` is called on the first rank after each checkpoint, with the model file written.
+    """
     fabric = _launch()
     if run.preset.batch_size % (shares := fabric.world_size * run.preset.accumulate):
         raise InputError(f"a batch of {run.preset.batch_size} does not split over {shares} ranks and parts")
@@ -39,7 +42,7 @@ def train(run: Run) -> Path:
         trainer = Trainer(run, fabric)
         with run.claimed() if fabric.is_global_zero else nullcontext(), _stop_requests() as stop:
             fabric.barrier()
-            trainer.fit(stop)
+            trainer.fit(stop, on_save)
     return run.model_path
 
 
@@ -58,7 +61,7 @@ class Trainer:
         shown = self.batches.batch(0, range(PREVIEW_SAMPLES))
         self.preview_batch = {name: tensor.to(fabric.device) for name, tensor in shown.items()}
 
-    def fit(self, stop: threading.Event) -> None:
+    def fit(self, stop: threading.Event, on_save: Callable[[Run], None] | None = None) -> None:
         run, state, fabric = self.run, self.state, self.fabric
         self._resume()
         log = LossLog(run.folder / "losses.jsonl" if fabric.is_global_zero else None, state.step)
@@ -87,6 +90,8 @@ class Trainer:
                     show(fraction, f"step {state.step} {status}")
                     if due:
                         self._save(fraction)
+                    if due and on_save:
+                        on_save(run)
                 if stopping:
                     note(f"Stopped after step {state.step}; the same command resumes")
                     raise KeyboardInterrupt

@@ -14,7 +14,7 @@ from viewsmith.evaluation.comparison.folder import TRUTH, Record, read_record, w
 from viewsmith.evaluation.comparison.job import CURVE_SAMPLES, Entry
 from viewsmith.evaluation.comparison.plan import Plan
 from viewsmith.evaluation.comparison.results import gather_results
-from viewsmith.evaluation.comparison.snapshots import keeping_snapshots, snapshots
+from viewsmith.evaluation.comparison.snapshots import keep_snapshot, snapshots
 from viewsmith.evaluation.pages.report import report_page
 from viewsmith.files.atomic import write_bytes
 from viewsmith.files.models import locate_model, read_model
@@ -49,8 +49,7 @@ def compare(plan: Plan, entries: list[Entry]) -> Record:
         if run:
             if run.minutes:
                 job.prepare(run.preset)
-            with keeping_snapshots(run):
-                train(run)
+            train(run, on_save=keep_snapshot)
         _score(plan, entry, run)
         if number < len(pending):
             _report(plan)

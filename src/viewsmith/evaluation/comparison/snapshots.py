@@ -1,16 +1,11 @@
 """Copies of a run's model as it learns, for the curve of quality against time."""
 
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from viewsmith.errors import InputError
 from viewsmith.files.models import ModelFile, read_model, write_model
 from viewsmith.training.run import Run
 
 STAGES = 8
-LOOK_EVERY_S = 2.0
 
 
 def _fraction_done(run: Run, file: ModelFile) -> float:
@@ -32,25 +27,3 @@ def keep_snapshot(run: Run) -> None:
     stage = int(_fraction_done(run, file) * STAGES)
     if stage < STAGES and not (path := run.folder / "snapshots" / f"{stage}.safetensors").exists():
         write_model(path, file)
-
-
-@contextmanager
-def keeping_snapshots(run: Run) -> Iterator[None]:
-    """Watch the model file, which the loop replaces whole at every checkpoint."""
-    stop = threading.Event()
-
-    def watch() -> None:
-        seen = None
-        while not stop.wait(LOOK_EVERY_S):
-            with suppress(OSError, InputError):  # a missed snapshot only costs a point of a curve
-                if (written := run.model_path.stat().st_mtime_ns) != seen:
-                    seen = written
-                    keep_snapshot(run)
-
-    watcher = threading.Thread(target=watch)
-    watcher.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        watcher.join()

@@ -39,7 +39,7 @@ class Effort:
     scale: float = 1.0
 
 
-BEST, FAST = Effort(6, (32, 64), 300_000), Effort(3, (24, 24), 40_000, 0.5)
+BEST, FAST = Effort(6, (32, 64), 200_000), Effort(3, (24, 24), 40_000, 0.5)
 
 
 class Job(NamedTuple):
