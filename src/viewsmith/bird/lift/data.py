@@ -141,11 +141,12 @@ def training_frame(rng: Rng, street: Sample) -> Sample:
         "log_ranges": _nearest(street["ranges"], places) / np.float32(RANGE_STEPS),
         "upright": kinds > Surface.GROUND,
         "camera": np.array([errors.pitch_deg, errors.roll_deg, yaw_deg, log_height, errors.log_focal], np.float32),
-        **_votes(street["vehicles"], kinds, bearings, mirror),
+        # Test tracks are few, and alone show how to place a vehicle of unusual size.
+        **_votes(street["vehicles"], kinds, bearings, mirror, importance=1 + 1.2 * simulated),
     }
 
 
-def _votes(vehicles: Array, kinds: Array, bearings: Array, mirror: int) -> Sample:
+def _votes(vehicles: Array, kinds: Array, bearings: Array, mirror: int, importance: float = 1) -> Sample:
     """What each cell on a vehicle should say of it, as seen along the line to its centre."""
     owners = np.where(kinds >= Surface.VEHICLE, (kinds.astype(int) - Surface.VEHICLE) // 2, len(vehicles) - 1)
     distance, bearing = np.hypot(vehicles[:, 0], vehicles[:, 1]), np.arctan2(vehicles[:, 0], vehicles[:, 1])
@@ -165,7 +166,7 @@ def _votes(vehicles: Array, kinds: Array, bearings: Array, mirror: int) -> Sampl
         distance < 45, 1, 0.2
     )
     weights[-1] = 0
-    return {"votes": votes, "vote_weights": weights.astype(np.float32)[owners]}
+    return {"votes": votes, "vote_weights": (importance * weights).astype(np.float32)[owners]}
 
 
 def _surfaces(kinds: Array) -> Array:

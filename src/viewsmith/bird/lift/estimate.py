@@ -10,6 +10,7 @@ import torch
 
 from viewsmith.bird.cameras import KnownCamera, Origin
 from viewsmith.bird.lift.frames import USUAL_HEIGHT_M, Surface
+from viewsmith.bird.lift.lines import ground_lines, meeting_point
 from viewsmith.bird.lift.network import CAMERA_UNITS
 from viewsmith.bird.lift.reader import ROWS_ABOVE, Reader, leveller_for
 from viewsmith.errors import InputError
@@ -61,14 +62,25 @@ def estimate_camera(reader: Reader, pictures: Sequence[Array], known: KnownCamer
                 pitch_deg=math.degrees(math.atan(math.tan(math.radians(camera.mount.pitch_deg)) / gain))
             )
         camera, opinion = _levelled(reader, pictures, camera, unknown)
+    yaw_deg = opinion.errors[2]
+    if "pitch_deg" in unknown:
+        pitch_deg, yaw_deg = np.median([_by_lines(reader, picture, camera, opinion) for picture in pictures], axis=0)
+        camera = camera.with_mount(pitch_deg=camera.mount.pitch_deg + pitch_deg)
     if opinion.doubts[2] > MOST_YAW_DOUBT_DEG:  # no clear direction, as in a yard: straight ahead is the safer guess
         unknown -= {"yaw_deg"}
-    found = {"yaw_deg": opinion.errors[2], "height_m": USUAL_HEIGHT_M * math.exp(opinion.errors[3])}
+    found = {"yaw_deg": yaw_deg, "height_m": USUAL_HEIGHT_M * math.exp(opinion.errors[3])}
     origins: dict[str, Origin] = dict.fromkeys(unknown, "estimated")
     return KnownCamera(
         camera.with_mount(**{name: value for name, value in found.items() if name in unknown}),
         known.origins | origins,
     )
+
+
+def _by_lines(reader: Reader, picture: Array, camera: RoadCamera, opinion: Opinion) -> tuple[float, float]:
+    leveller = leveller_for(camera)
+    chances = reader.read([leveller.warp(picture)], camera, calibrated=False).surfaces[0].softmax(dim=0)
+    lines = ground_lines(picture, camera, leveller.panorama, chances[Surface.GROUND].numpy())
+    return meeting_point(lines, opinion.errors[2], (opinion.doubts[0], opinion.doubts[2]))
 
 
 def _levelled(

@@ -7,6 +7,7 @@ from pydantic import NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from viewsmith.bird.lift.feet import CLUES, foot_clues
 from viewsmith.bird.lift.frames import CELL, Surface
 from viewsmith.bird.lift.retoucher import Retoucher
 from viewsmith.nn.blocks import Block, doubled
@@ -19,6 +20,7 @@ PLACE, VOTES = 5, 9
 CAMERA_UNITS = 2.0, 2.0, 4.0, 0.25, 0.2
 """Usual sizes of the camera's errors: pitch, roll and yaw in degrees, log height, log focal length."""
 FEATURE_SCALES = 0.7, 0.7, 0.06, 0.06
+FEET_GAIN = 2.0
 SPRITE_KINDS, SPRITE_SIZE = ("hatchback", "saloon", "suv", "van", "lorry", "bus"), (96, 48)
 
 
@@ -27,6 +29,8 @@ class LiftSettings:
     width: PositiveInt = 24
     """At a quarter of the frame's size; it doubles twice."""
     attention_layers: NonNegativeInt = 2
+    reads_feet: bool = False
+    """Whether a vehicle's votes are told where it meets the road."""
     paints_vehicles: bool = False
     """Whether the generator was trained to touch up vehicles, as well as hidden ground."""
 
@@ -140,15 +144,18 @@ class Lift(StoredModel):
             # From where a thing meets the ground, distance grows with the camera's height; from its size, not.
             return 2.8 + value / 2 + (0.6 + reliance / 4) * log_height
 
-        ranges, votes = (
-            self.ranges(with_height(fine)).float(),
-            doubled(self.votes(with_height(middle)).float(), fine),
-        )
+        surfaces, ranges = F.pixel_shuffle(self.surfaces(fine).float(), 2), self.ranges(with_height(fine)).float()
+        log_range = log_metres(ranges[:, :1], ranges[:, 1:2])
+        if self.settings.reads_feet:
+            # Added to channels that are there anyway, so that weights with and without it have one shape.
+            clues = foot_clues(surfaces, log_range, drop, log_height).to(middle.dtype)
+            middle = middle + F.pad(FEET_GAIN * clues, (0, 0, 0, 0, 0, middle.shape[1] - CLUES))
+        votes = doubled(self.votes(with_height(middle)).float(), fine)
         camera, camera_doubt = self.camera(coarse).float().chunk(2, dim=1)
         outside = F.avg_pool2d(mask, STRIDE) < 0.5
         return Reading(
-            F.pixel_shuffle(self.surfaces(fine).float(), 2),
-            log_metres(ranges[:, :1], ranges[:, 1:2])[:, 0],
+            surfaces,
+            log_range[:, 0],
             ranges[:, 2] - 2,
             torch.cat([log_metres(votes[:, :1], votes[:, -2:-1]), votes[:, 1:6], votes[:, 6:VOTES] / 4], dim=1),
             votes[:, -1] - 2,

@@ -46,7 +46,7 @@ INPUTS = "pictures", "in_frame", "angles", "hints"
 
 @settings
 class LiftPreset(Preset):
-    network: LiftSettings = LiftSettings(paints_vehicles=True)
+    network: LiftSettings = LiftSettings(reads_feet=True, paints_vehicles=True)
     learning_rate: PositiveFloat = 3e-3
     streets: PositiveInt = 5000
     part: Literal["labeller", "generator"] = "labeller"

@@ -17,8 +17,8 @@ from viewsmith.bird.result import Layer
 
 SEEN_GROUND_LEAD, CLEAR_GROUND = 0.5, 0.8
 """By how much ground must be likelier than something upright to keep its pixels, and to lend its colour."""
-RIM_SHADE, RIM_ENDS = 0.7, 1.6
-"""An obstacle is darkened towards its edge, up to this strength, so that it stands out from any ground."""
+RIM_COLOUR, RIM_SHARE, RIM_ENDS = (1.0, 0.75, 0.2), 0.6, 1.7
+"""An obstacle turns amber towards its edge, up to this strength, so that a dark coat shows on a dark road."""
 
 
 class Sketch(NamedTuple):
@@ -57,8 +57,9 @@ def sketch(
     shown, hidden = layout.in_view & (bonnet_lead <= 0), ground_lead < SEEN_GROUND_LEAD
     covered, blocked = vehicles[3] > 0.5, (strength > 1) & hidden & ~near_vehicle
     filled = hidden_ground(flat, (ground_lead > CLEAR_GROUND) & shown & ~near_vehicle)
-    shade = RIM_SHADE + (1 - RIM_SHADE) * ((strength - 1) / (RIM_ENDS - 1)).clamp(0, 1)
-    generated = torch.where(blocked, obstacles[1:] * shade, torch.where(hidden, filled, flat))
+    rim = RIM_SHARE * ((RIM_ENDS - strength) / (RIM_ENDS - 1)).clamp(0, 1)
+    marks = obstacles[1:] + rim * (torch.tensor(RIM_COLOUR)[:, None, None] - obstacles[1:])
+    generated = torch.where(blocked, marks, torch.where(hidden, filled, flat))
     picture = torch.where(hidden | covered, generated * (1 - vehicles[3]) + vehicles[:3], flat) * shown
     layers = torch.where(blocked, int(Layer.OBSTACLE), int(Layer.SEEN_GROUND) + hidden.long())
     return Sketch(picture, torch.where(covered, int(Layer.VEHICLE), layers) * shown, boxes)
