@@ -1,13 +1,18 @@
 """`lift`'s geometry, fed with the truth in place of the network's answers."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 import torch
 
 from viewsmith.bird.lift import data
+from viewsmith.bird.lift.feet import foot_clues
 from viewsmith.bird.lift.frames import Surface
 from viewsmith.bird.lift.layout import Layout
+from viewsmith.bird.lift.lines import ground_lines, meeting_point
+from viewsmith.bird.lift.network import Lift
 from viewsmith.bird.lift.obstacles import find_obstacles
 from viewsmith.bird.lift.painting import hidden_ground, paint_vehicles
 from viewsmith.bird.lift.reader import Leveller
@@ -15,6 +20,7 @@ from viewsmith.bird.lift.retoucher import MOST_ON_VEHICLES, Retoucher
 from viewsmith.bird.lift.tracking import Memory
 from viewsmith.bird.lift.vehicles import Box, Cells, explained, find_vehicles, overlaps
 from viewsmith.bird.views import GroundWarp
+from viewsmith.files.models import read_model
 from viewsmith.geometry import Footprint, GroundGrid, Lens, Mount, RoadCamera
 from viewsmith.geometry.lens import pixel_centres
 from viewsmith.scenes.seeds import stream
@@ -141,3 +147,31 @@ def test_a_followed_vehicle_outlasts_gaps_and_noise_and_a_blip_never_shows():
         assert abs(shown[Box.HEADING]) < 1
     assert np.sqrt(np.mean(np.square(errors[10:]))) < 0.35
     assert [len(memory.vehicles(floats([box(9, score=0)]))) for _ in range(4)] == [1, 1, 0, 0]
+
+
+@pytest.mark.parametrize("painted", [True, False])
+def test_lane_lines_correct_the_pitch_and_yaw_and_a_bare_road_changes_nothing(painted):
+    true = RoadCamera(Lens.from_fov(800, 450, 65), Mount(1.5, 3.8, 0, 2))
+    picture, believed = np.full((450, 800, 3), 70, np.uint8), true.with_mount(pitch_deg=3, yaw_deg=0)
+    for right in (-5.2, -1.7, 1.8)[: 3 * painted]:
+        outline = true.ground_to_picture([(right, 4), (right + 0.15, 4), (right + 0.15, 22), (right, 22)])[0]
+        cv2.fillConvexPoly(picture, ((outline - 0.5) * 16).astype(np.int32), (230,) * 3, cv2.LINE_AA, 4)
+    lines = ground_lines(picture, believed, LAYOUT.leveller.panorama, np.ones(LAYOUT.in_frame.shape, np.float32))
+    assert meeting_point(lines, 0, (0.5, 2)) == pytest.approx((0.8, 2) if painted else (0, 0), abs=0.15)
+
+
+def test_a_foot_says_how_far_off_a_vehicles_range_is():
+    logits, drops = torch.zeros(1, len(Surface), 48, 32), (torch.arange(24)[:, None] + 0.5) * 4 / 320
+    logits[:, Surface.GROUND], logits[:, Surface.VEHICLE, 4:16, 8:24] = 20, 40  # its foot is 32 pixels down, at 15 m
+    for metres in 15, 13.5:
+        ranges = torch.full((1, 1, 24, 16), np.log(metres))
+        lowest, _, count = foot_clues(logits, ranges, drops[None, None], torch.zeros(1, 1, 1, 1))[0]
+        assert lowest[2, 4] / 14 == pytest.approx(np.log(15 / metres), abs=0.01)
+        assert count[2, 4] > 0.5 > count[5:].max()
+
+
+def test_a_model_file_of_the_first_release_opens_with_its_own_behaviour():
+    first = replace(read_model("lift"), settings={"width": 24, "attention_layers": 2})
+    network = Lift.from_file(first)
+    assert not network.settings.reads_feet
+    assert not network.retoucher.paints_vehicles

@@ -82,12 +82,15 @@ def test_one_photo_gives_a_small_loop(command, tmp_path):
     write_picture(tmp_path / "one.jpg", photo(TARGET).picture)
     result = command("novel", tmp_path / "one.jpg", "-o", tmp_path / "out", "--orbit", 2)
     assert "guesses" in result.err
-    assert psnr(read_picture(tmp_path / "out/0001.png"), photo(TARGET).picture) > 14
+    first, second = (read_picture(tmp_path / f"out/000{number}.png") for number in range(2))
+    assert 10 < psnr(first, second) < 35
+    assert first.mean(axis=(0, 1)) == pytest.approx(photo(TARGET).picture.mean(axis=(0, 1)), abs=8)
 
 
 def test_mistakes_lose_nothing(command, refused, tmp_path):
     capture, out = write_capture(tmp_path / "in"), ("-o", tmp_path / "out.mp4")
     refused("samples need a GQN", "novel", capture, *out, "--samples", 2, "--model", "sweep")
+    refused("at most 36,000,000 pixels", "novel", capture, *out, "--width", 9000)
     refused("above zero", "novel", capture, *out, "--refine", 0)
     refused("is an input", "novel", capture, "--at", capture / "transforms.json", "-o", capture)
     refused("is a lift model", "novel", capture, *out, "--model", "lift")

@@ -144,3 +144,8 @@ def test_refining_changes_only_that_scenes_model():
     assert (refined != usual().picture).any()
     assert psnr(refined, usual().picture) > 30
     assert (scene_of().render(TARGET) == usual().picture).all()
+
+
+def test_a_scaled_pose_is_refused():
+    with pytest.raises(InputError, match="no scale or mirror"):
+        scene_of(move=lambda camera: Camera(camera.lens, camera.world_from_camera * 2))

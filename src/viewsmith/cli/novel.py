@@ -41,7 +41,7 @@ def run(
         samples: Also draw this many samples from a GQN's prior, and a map of where they disagree.
         scene: Which scene of the records, from 0.
         views: Use only the first so many pictures.
-        width: The orbit's size in pixels; by default, the capture's, up to 1280.
+        width: The orbit's width in pixels; by default, the capture's, up to 1280 on the longer side.
     """
     from viewsmith.files.captures import read_poses
     from viewsmith.files.pictures import check_picture_size

@@ -35,10 +35,11 @@ class Scene:
         return self._renderer.cameras
 
     def add(self, picture: Any, camera: Camera) -> None:
+        _check_rigid(camera)
         # Copied, as a live camera's caller may fill the same array again.
         pixels = as_picture(picture).copy()
         lens = camera.lens.for_picture(pixels.shape[1], pixels.shape[0])
-        self._renderer.add(lambda: pixels, Camera(lens, camera.world_from_camera))
+        self._renderer.add(lambda: pixels, Camera(lens, np.array(camera.world_from_camera, float)))
 
     def load(self, source: str | Path | Capture) -> "Scene":
         """Add a capture, or photos or a video whose poses are still to be found. `sweep` reads pictures on demand."""
@@ -75,7 +76,7 @@ class Scene:
         fast: bool = False,
         using: Iterable[int] | None = None,
     ) -> Iterator[NovelView]:
-        allowed = self._allowed(using)
+        allowed, cameras = self._allowed(using), map(_check_rigid, cameras)
         if isinstance(self._renderer, GQNRenderer):
             return self._renderer.views(cameras, allowed, seed)
         if seed is not None:
@@ -111,3 +112,12 @@ class Scene:
         if not allowed or allowed[0] < 0 or allowed[-1] >= len(self.cameras):
             raise InputError(f"name at least one picture to use, by its number from 0 to {len(self.cameras) - 1}")
         return allowed
+
+
+def _check_rigid(camera: Camera) -> Camera:
+    pose = np.asarray(camera.world_from_camera, float)
+    if pose.shape != (4, 4) or not np.isfinite(pose).all():
+        raise InputError("a camera's world_from_camera must be 4×4 and finite")
+    if abs(pose[:3, :3].T @ pose[:3, :3] - np.eye(3)).max() > 0.01 or np.linalg.det(pose[:3, :3]) < 0:
+        raise InputError("a camera's world_from_camera must turn and move, with no scale or mirror")
+    return camera

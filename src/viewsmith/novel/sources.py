@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from viewsmith.errors import InputError
-from viewsmith.files.captures import Capture, View, read_capture
+from viewsmith.files.captures import Capture, View, find_capture, read_capture
+from viewsmith.files.pictures import list_pictures
 from viewsmith.files.records import CONVENTIONS, Records, RecordScene, holds_records, open_records, world_from_camera
 from viewsmith.geometry import Array, Camera, Lens
 from viewsmith.novel.data import set_name_of
@@ -30,6 +31,10 @@ def open_capture(source: Path, number: int = 0) -> Capture:
             raise InputError(f"{source} has {len(records)} scenes, numbered from 0") from None
     if number:
         raise InputError(f"--scene chooses among records, but {source} is one capture")
+    if (source / "images").is_dir() and not find_capture(source) and not list_pictures(source):
+        source /= "images"
+    if source.is_dir() and not find_capture(source) and not list_pictures(source):
+        raise InputError(f"{source} holds no photos, transforms.json, COLMAP model or poses_bounds.npy")
     capture = posed(source) if needs_posing(source) else read_capture(source)
     for line in capture.notes:
         note(line)

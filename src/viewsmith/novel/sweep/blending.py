@@ -24,7 +24,8 @@ def hidden(places: Tensor, depths: Tensor) -> Tensor:
     cells, depths = (y * columns + x).flatten(2), depths.flatten(2)
     blockers = depths + 1e3 * (inside(places).flatten(2) < 0.5)
     nearest = depths.new_full((*depths.shape[:2], rows * columns), 1e9).scatter_reduce(2, cells, blockers, "amin")
-    return ((1 - nearest.gather(2, cells) / depths.clamp(min=1e-6)) * 6).clamp(0, 1).view(places.shape[:-1])
+    # With some slack, or a floor seen at a glance would hide itself.
+    return ((0.97 - nearest.gather(2, cells) / depths.clamp(min=1e-6)) * 7).clamp(0, 1).view(places.shape[:-1])
 
 
 class Blender(nn.Module):
@@ -43,7 +44,7 @@ class Blender(nn.Module):
         colours = warped(views[:, :, :3], places, "bicubic")[:, :, :, 0]
         with torch.no_grad():
             angles, shown = rig.angles(rig.rays, inverse_depth), inside(places)[:, :, 0]
-            blocked = hidden(places, ratios / inverse_depth[:, None])[:, :, 0]
+            blocked = blurred(hidden(places, ratios / inverse_depth[:, None])[:, :, 0])
             closeness, contrast = rig.closeness(angles), warped(views[:, :, 4:], places)[:, :, 0, 0]
             prior = closeness.square() * (shown + 1e-3) * (1.02 - blocked)
             prior = prior / prior.sum(dim=1, keepdim=True)
@@ -57,7 +58,7 @@ class Blender(nn.Module):
                 (angles + 0.003).log() / 2 + 1,
                 2 * shown - 1,
                 2 * blocked,
-                3 * blurred(blurred(blocked)),
+                3 * blurred(blocked),
                 (gap + 0.004).log() + 3.5,
                 (blurred(blurred(gap)) + 0.004).log() + 3.5,
                 ((colours - guess[:, None]).abs().mean(dim=2) + 0.004).log() + 3.5,

@@ -5,16 +5,17 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
+from viewsmith.errors import InputError
 from viewsmith.geometry import Array, Camera, Lens
+from viewsmith.geometry.warp import sampled
 from viewsmith.nn.device import fast_precision, from_pictures, to_pictures
 from viewsmith.novel.result import NovelView
 from viewsmith.novel.sweep.album import Album
-from viewsmith.novel.sweep.matching import warped
 from viewsmith.novel.sweep.network import STRIDE, Drawing, Sweep, Views
 from viewsmith.novel.sweep.paths import tour
 from viewsmith.novel.sweep.planning import plan_for
@@ -23,7 +24,10 @@ from viewsmith.novel.sweep.refining import refine
 from viewsmith.novel.sweep.rig import Rig, depth_rays, rig_of, stacked
 
 BATCH_PIXELS = 33_000
-WIDEST_ORBIT = 1280
+LONGEST_ORBIT_SIDE = 1280
+ORBIT_ZOOM = 1.06
+"""Leaves out the rim of the picture, which few photos show."""
+MOST_PIXELS = 36_000_000
 SAME_SCALE = 0.8
 """Pictures are not resampled for a smaller change of scale than this."""
 PARALLAX_PER_PLANE_PX = 2.5
@@ -67,15 +71,18 @@ class SweepRenderer:
         self.album.add(read, camera)
 
     def check(self, cameras: Sequence[Camera] = ()) -> None:
+        for lens in {camera.lens for camera in cameras}:
+            if lens.width * lens.height > MOST_PIXELS:
+                raise InputError(f"a view can have at most {MOST_PIXELS:,} pixels, not {lens.width}×{lens.height}")
         # Again only when the capture has doubled, so that adding live frames one by one stays cheap.
         if len(self.cameras) >= 2 * self._checked:
             check_poses(self.album)
             self._checked = len(self.cameras)
 
     def views(self, cameras: Iterable[Camera], using: Sequence[int], effort: Effort) -> Iterator[NovelView]:
-        self.check()
         waiting: list[Job] = []
         for camera in cameras:
+            self.check([camera])
             job = self.job(camera, using, effort)
             if waiting and job.shape != waiting[0].shape:
                 yield from self._draw(waiting)
@@ -91,9 +98,9 @@ class SweepRenderer:
         everything, first = range(len(self.cameras)), self.cameras[0].lens
         sample = self.cameras[:: max(len(self.cameras) // 3, 1)]
         depth = float(np.median([plan_for(self.album, camera, everything, 1).usual_depth for camera in sample]))
-        scale = (width or min(first.width, WIDEST_ORBIT)) / first.width
+        scale = width / first.width if width else min(LONGEST_ORBIT_SIDE / max(first.width, first.height), 1)
         size = max(round(first.width * scale), 1), max(round(first.height * scale), 1)
-        lens = Lens.from_focal(*size, first.fx * scale)
+        lens = Lens.from_focal(*size, first.fx * scale * ORBIT_ZOOM)
         return [Camera(lens, pose) for pose in tour(self.cameras, depth, frames)]
 
     def refine(self, seconds: float) -> None:
@@ -137,31 +144,32 @@ class SweepRenderer:
         context = Views(*(torch.cat(maps).unflatten(0, (len(jobs), -1)) for maps in zip(*encoded, strict=True)))
         with fast_precision(self.device):
             drawing = self.model(rig, context, jobs[0].planes)
-        return [self._finished(job, Rig(*(part[n, None] for part in rig)), drawing, n) for n, job in enumerate(jobs)]
+        return [self._finished(job, stacked([job.rig]), drawing, n) for n, job in enumerate(jobs)]
 
     def _finished(self, job: Job, rig: Rig, drawing: Drawing, number: int) -> NovelView:
         lens, (width, height) = job.camera.lens, job.drawn_size
-        enlarging = (width, height) != (lens.width, lens.height)
 
-        def full_size(maps: Tensor) -> Tensor:
-            maps = maps[number, None, :, :height, :width]
-            return F.interpolate(maps, (lens.height, lens.width), mode="bilinear") if enlarging else maps
+        def full_size(maps: Tensor) -> Array:
+            small = maps[number, :, :height, :width].permute(1, 2, 0).contiguous().cpu().numpy()
+            return np.atleast_3d(cv2.resize(small, (lens.width, lens.height)))
 
-        inverse_depth, rays = (
-            rig.inverse_depth(full_size(drawing.estimates[-1].level)),
-            depth_rays(lens).to(self.device),
-        )
-        picture = full_size(drawing.generated if enlarging else drawing.pictures)
-        if enlarging:
-            size = self._view_size(job.views, lens.fx)
-            for slot, index in enumerate(job.views):
-                places, _ = rig._replace(projections=rig.projections[:, slot, None]).project(rays[None], inverse_depth)
-                photo = from_pictures(self.album.picture(index, size)).to(self.device)
-                detail = warped(photo[None, None].contiguous(), places, "bicubic")[:, 0, :, 0]
-                picture.addcmul_(full_size(drawing.weights[:, slot, None]), detail)
-        depth = rig.units[0, 0] * rays[2] / inverse_depth[0, 0]
-        seen = full_size(drawing.seen)[0, 0] > 0.5
-        return NovelView(to_pictures(picture[0]), job.camera, depth.cpu().numpy(), seen.cpu().numpy())
+        level, rays = torch.from_numpy(full_size(drawing.estimates[-1].level)[None, None, ..., 0]), depth_rays(lens)
+        inverse_depth, seen = rig.inverse_depth(level), full_size(drawing.seen)[..., 0] > 0.5
+        depth = (rig.units[0, 0] * rays[2] / inverse_depth[0, 0]).numpy()
+        if (width, height) == (lens.width, lens.height):
+            return NovelView(to_pictures(drawing.pictures[number, :, :height, :width]), job.camera, depth, seen)
+        picture, size = 255 * full_size(drawing.generated), self._view_size(job.views, lens.fx)
+        for slot, index in enumerate(job.views):
+            # Scaled so that it gives pixels, as OpenCV counts them.
+            projection = rig.projections[:, slot, None].clone()
+            halves = torch.tensor(size)[:, None] / 2
+            projection[:, :, :2] = halves * projection[:, :, :2] + (halves - 0.5) * projection[:, :, 2:]
+            x, y = rig._replace(projections=projection).project(rays[None], inverse_depth)[0][0, 0, 0].unbind(-1)
+            places = cv2.merge([x.clamp(-1, size[0]).numpy(), y.clamp(-1, size[1]).numpy()])
+            detail = sampled(self.album.picture(index, size), places, cv2.INTER_CUBIC).astype(np.float32)
+            weights = cv2.cvtColor(full_size(drawing.weights[:, slot, None]), cv2.COLOR_GRAY2RGB)
+            cv2.accumulateProduct(detail, weights, picture)
+        return NovelView(cv2.convertScaleAbs(picture.clip(0, 255)), job.camera, depth, seen)
 
 
 def _half_octave(scale: float) -> float:

@@ -153,7 +153,7 @@ def _misplaced(rng: Rng, camera: Camera, pixels: float) -> Camera:
 
 def _tones(rng: Rng) -> Array:
     """A table of levels. Now and then it is flat, as pale walls and floors are."""
-    contrast = pick(rng, [1, 1, 1, rng.uniform(0.25, 0.8)])
+    contrast = pick(rng, [1, 1, rng.uniform(0.15, 0.8)])
     levels = (np.arange(256) / 255) ** rng.uniform(0.7, 1.2) * contrast + rng.uniform(0.2, 0.8) * (1 - contrast)
     return (255 * levels).round().astype(np.uint8)
 

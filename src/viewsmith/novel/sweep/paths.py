@@ -87,7 +87,7 @@ def _loop(poses: Array, depth: float, frames: int) -> Array:
     """An ellipse among the cameras, turned as they are nearby."""
     positions, middle = poses[:, :3, 3], _blended(poses, np.ones((1, len(poses))))[0]
     offsets, sideways = positions - middle[:3, 3], middle[:3, :2].T
-    least = max(SMALLEST_LOOP * depth, 0.12 * float(np.linalg.norm(offsets, axis=1).max()))
+    least = max(SMALLEST_LOOP * depth, 0.07 * float(np.linalg.norm(offsets, axis=1).max()))
     variances, axes = np.linalg.eigh(1.3 * offsets.T @ offsets / len(poses) + least**2 * sideways.T @ sideways)
     # An eigenvector's sign hangs on the world's axes, and a tie leaves its direction open; a matrix root has neither.
     root = axes[:, 1:] * np.sqrt(variances[1:]) @ axes[:, 1:].T

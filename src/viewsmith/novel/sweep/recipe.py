@@ -32,7 +32,7 @@ class SweepPreset(Preset):
     learning_rate: PositiveFloat = 4e-3
     adversarial: NonNegativeFloat = 0.01
     feature_matching: NonNegativeFloat = 0.002
-    room_share: Annotated[float, Field(ge=0, le=1)] = 0.33
+    room_share: Annotated[float, Field(ge=0, le=1)] = 0.45
     """Of procedural steps, those in ring rooms."""
 
     def build(self, data: Path | None, seed: int) -> tuple[Recipe, Batches]:
