@@ -13,6 +13,7 @@ from viewsmith.bird.lift.frames import Surface
 from viewsmith.bird.lift.layout import Layout
 from viewsmith.bird.lift.lines import ground_lines, meeting_point
 from viewsmith.bird.lift.network import Lift
+from viewsmith.bird.lift.nodding import Nodding
 from viewsmith.bird.lift.obstacles import find_obstacles
 from viewsmith.bird.lift.painting import hidden_ground, paint_vehicles
 from viewsmith.bird.lift.reader import Leveller
@@ -20,10 +21,14 @@ from viewsmith.bird.lift.retoucher import MOST_ON_VEHICLES, Retoucher
 from viewsmith.bird.lift.tracking import Memory
 from viewsmith.bird.lift.vehicles import Box, Cells, explained, find_vehicles, overlaps
 from viewsmith.bird.views import GroundWarp
+from viewsmith.demo import drive
 from viewsmith.files.models import read_model
 from viewsmith.geometry import Footprint, GroundGrid, Lens, Mount, RoadCamera
 from viewsmith.geometry.lens import pixel_centres
+from viewsmith.scenes.caster import render
 from viewsmith.scenes.seeds import stream
+from viewsmith.scenes.solids import turn
+from viewsmith.scenes.streets import make_street
 
 GRID = GroundGrid()
 LAYOUT = Layout(GroundWarp(RoadCamera(Lens.from_fov(800, 450, 90), Mount(1.5)), GRID))
@@ -158,6 +163,16 @@ def test_lane_lines_correct_the_pitch_and_yaw_and_a_bare_road_changes_nothing(pa
         cv2.fillConvexPoly(picture, ((outline - 0.5) * 16).astype(np.int32), (230,) * 3, cv2.LINE_AA, 4)
     lines = ground_lines(picture, believed, LAYOUT.leveller.panorama, np.ones(LAYOUT.in_frame.shape, np.float32))
     assert meeting_point(lines, 0, (0.5, 2)) == pytest.approx((0.8, 2) if painted else (0, 0), abs=0.15)
+
+
+def test_a_driving_cameras_nodding_is_followed():
+    street, nods = make_street("test", 3, clear_lane_m=10), 0.5 * np.sin(np.arange(14) * 0.9)
+    cameras = drive(street, len(nods), 0.6)
+    nodding, found = Nodding(RoadCamera(cameras[0].lens, Mount(1.5, 4))), []
+    for camera, nod in zip(cameras, nods, strict=True):
+        camera.world_from_camera[:3, :3] = camera.rotation @ turn(0, -np.radians(nod))
+        found.append(nodding(render(street.scene, camera).picture))
+    assert found == pytest.approx(nods, abs=0.12)
 
 
 def test_a_foot_says_how_far_off_a_vehicles_range_is():

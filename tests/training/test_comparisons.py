@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from viewsmith.cli.main import run
-from viewsmith.evaluation.comparison import bird, running, snapshots
+from viewsmith.evaluation.comparison import bird
 from viewsmith.evaluation.comparison.folder import Folder
 from viewsmith.evaluation.pages.markup import data_url
 from viewsmith.files.models import read_model
@@ -92,14 +92,8 @@ def test_a_stopped_comparison_goes_on_to_the_same_scores(command, compared, fini
     (compared / "scores" / "cyclegan.json").unlink()
     arguments, fit = (*options, "-o", compared, "--entries", *ENTRIES), Trainer.fit
     with monkeypatch.context() as patch:
-        patch.setattr(Trainer, "fit", lambda trainer, stop: (stop.set(), fit(trainer, stop)))
+        patch.setattr(Trainer, "fit", lambda trainer, stop, on_save: (stop.set(), fit(trainer, stop, on_save)))
         assert command(*arguments).status == 130
-
-    def train_after_a_snapshot(run, train=running.train):
-        snapshots.keep_snapshot(run)
-        train(run)
-
-    monkeypatch.setattr(running, "train", train_after_a_snapshot)
     resumed = command(*arguments)
     assert "cyclegan (1 of 1)" in resumed.err
     assert "after step 1" in resumed.err

@@ -35,7 +35,7 @@ def test_every_preset_takes_two_steps(command, tmp_path, pairs, rooms, name):
     if isinstance(PRESETS[name], BridgePreset):
         more = ["--data", pairs, *more, *SMALL_GRID, "discriminator_width=4"]
         more += [] if name in ("bridgegan", "bridgegan-small") else ["network.width=4", "network.halvings=3"]
-    elif name != "lift":
+    elif name not in ("lift", "sweep"):
         more = ["--data", rooms, *more, "most_views=1", *([] if name.endswith("small") else ["network.steps=2"])]
     assert command("train", name, "-o", tmp_path, "--steps", 2, *more).status == 0
     [log] = losses(tmp_path)

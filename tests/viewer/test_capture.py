@@ -6,6 +6,7 @@ import numpy as np
 
 from viewsmith.files.captures import read_capture, read_poses
 from viewsmith.files.pictures import read_picture
+from viewsmith.novel.sweep.inference import ORBIT_ZOOM
 from viewsmith.viewer.easel import Easel
 
 ALL = [0, 1, 2, 3]
@@ -48,7 +49,7 @@ def test_a_preview_is_as_small_as_asked_and_its_points_lie_on_its_pixels(room):
     assert room.viewer.picture(reply["pictures"]["depth"]).shape == (32, 32, 3)
     pixels, seen = room.cameras[0].project(reply["cloud"]["points"])
     assert len(seen) == len(reply["cloud"]["colours"]) > 100
-    assert np.allclose(pixels % 2, 1, atol=1e-3)
+    assert np.allclose((pixels - 32) * ORBIT_ZOOM % 2, 1, atol=1e-3)
 
 
 def test_a_gqn_gives_no_depth_and_refuses_cameras_outside_its_world(room):

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from viewsmith.bird.cameras import CameraHints, KnownCamera
+from viewsmith.bird.lift.nodding import Nodding
 from viewsmith.bird.models import TopViewModel, estimated, load_model, wants_estimate
 from viewsmith.bird.result import TopView
 from viewsmith.bird.views import GroundWarp
@@ -15,10 +16,8 @@ from viewsmith.files.arrays import as_picture
 from viewsmith.files.pictures import exif_focal_px
 from viewsmith.geometry import Array, GroundGrid
 
-PITCH_GAIN, PITCH_RETURN = 0.5, 0.03
 PITCH_STEP_DEG = 0.05
 """Tracked pitch moves in steps, so that the warp for each can be kept."""
-MOST_NOD_DEG = 2.0
 KEPT_CELLS = 4_000_000
 """The warps that a stream keeps have at most this many grid cells together."""
 
@@ -30,8 +29,8 @@ class Stream:
 
     def __init__(self, model: TopViewModel, camera: KnownCamera, grid: GroundGrid) -> None:
         self.model, self.camera, self.grid = model.following(), camera, grid
-        self._nod_deg = self._applied_deg = 0.0
-        self._usual_deg: float | None = None
+        tracked = model.reader is not None and camera.origins["pitch_deg"] == "estimated"
+        self._nodding, self._applied_deg = Nodding(camera.camera) if tracked else None, 0.0
         self._warp = lru_cache(max(KEPT_CELLS // (grid.rows * grid.columns), 1))(_last_warp)
         self._warp(camera.camera, grid)  # a grid out of sight is refused now
 
@@ -42,20 +41,12 @@ class Stream:
         lens, mount = self.camera.camera.lens, self.camera.camera.mount
         for height, width, _ in {frame.shape for frame in frames} - {(lens.height, lens.width, 3)}:
             raise InputError(f"a frame is {width}×{height}, but the first was {lens.width}×{lens.height}")
-        if abs(self._nod_deg - self._applied_deg) > PITCH_STEP_DEG:
-            self._applied_deg = round(self._nod_deg / PITCH_STEP_DEG) * PITCH_STEP_DEG
+        for nod_deg in map(self._nodding, frames) if self._nodding else ():
+            if abs(nod_deg - self._applied_deg) > PITCH_STEP_DEG:
+                self._applied_deg = round(nod_deg / PITCH_STEP_DEG) * PITCH_STEP_DEG
         now = self.camera.with_mount(pitch_deg=mount.pitch_deg + self._applied_deg)
         drawn = self.model.draw(frames, self._warp(now.camera, self.grid))
-        if self.camera.origins["pitch_deg"] == "estimated":
-            self._track_pitch(self._applied_deg + drawn[-1].nod_deg)
         return [TopView(one.picture, one.layers, one.vehicles, now, self.grid) for one in drawn]
-
-    def _track_pitch(self, seeming_deg: float) -> None:
-        """Follow only departures from the network's usual opinion, as any bias in that would build up."""
-        usual = seeming_deg if self._usual_deg is None else self._usual_deg
-        self._usual_deg = usual + PITCH_RETURN * (seeming_deg - usual)
-        nod = self._nod_deg + PITCH_GAIN * (seeming_deg - usual - self._nod_deg)
-        self._nod_deg = min(max(nod, -MOST_NOD_DEG), MOST_NOD_DEG)
 
 
 class BirdsEye:

@@ -26,8 +26,6 @@ class Drawn(NamedTuple):
     picture: Array
     layers: Array
     vehicles: list[Footprint]
-    nod_deg: float = 0.0
-    """How much further down than its mount says the camera seems to look in this picture."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -47,5 +47,4 @@ class Lifter:
                 maps = (each[None].to(device) for each in (top, flat, layers[None]))
                 top = network.retoucher(*maps, warp.grid.resolution_m)[0]
         footprints = (Footprint(*box[: Box.HEIGHT]) for box in boxes.tolist() if box[Box.SCORE])
-        vehicles, nod_deg = list(filter(warp.grid.holds, footprints)), reading.camera_errors()[0, 0].item()
-        return Drawn(to_pictures(top), layers.to(torch.uint8).numpy(), vehicles, nod_deg)
+        return Drawn(to_pictures(top), layers.to(torch.uint8).numpy(), list(filter(warp.grid.holds, footprints)))

@@ -62,9 +62,12 @@ class LiftPreset(Preset):
             note("The labeller is not of the shipped size, so --from must give its weights")
         else:
             model.load_weights(shipped)
-        pairs = PairTriples(data, "train", grid, self.pair_camera) if data else None
-        examples = (wild_example, self.streets) if pairs is None else (partial(pair_example, pairs), len(pairs))
-        return RetouchRecipe(model, self.learning_rate), TripleBatches(Sketches(*examples, model), seed, augment=True)
+        if data:
+            pairs = PairTriples(data, "train", grid, self.pair_camera)
+            sketches = Sketches(partial(pair_example, pairs), len(pairs), model)
+        else:
+            sketches = Sketches(wild_example, self.streets, model)
+        return RetouchRecipe(model, self.learning_rate), TripleBatches(sketches, seed, augment=True)
 
 
 def _laplace(error: Tensor, doubt: Tensor) -> Tensor:
