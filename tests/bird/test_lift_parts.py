@@ -1,6 +1,5 @@
 """`lift`'s geometry, fed with the truth in place of the network's answers."""
 
-from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -12,7 +11,6 @@ from viewsmith.bird.lift.feet import foot_clues
 from viewsmith.bird.lift.frames import Surface
 from viewsmith.bird.lift.layout import Layout
 from viewsmith.bird.lift.lines import ground_lines, meeting_point
-from viewsmith.bird.lift.network import Lift
 from viewsmith.bird.lift.nodding import Nodding
 from viewsmith.bird.lift.obstacles import find_obstacles
 from viewsmith.bird.lift.painting import hidden_ground, paint_vehicles
@@ -22,7 +20,6 @@ from viewsmith.bird.lift.tracking import Memory
 from viewsmith.bird.lift.vehicles import Box, Cells, explained, find_vehicles, overlaps
 from viewsmith.bird.views import GroundWarp
 from viewsmith.demo import drive
-from viewsmith.files.models import read_model
 from viewsmith.geometry import Footprint, GroundGrid, Lens, Mount, RoadCamera
 from viewsmith.geometry.lens import pixel_centres
 from viewsmith.scenes.caster import render
@@ -183,10 +180,3 @@ def test_a_foot_says_how_far_off_a_vehicles_range_is():
         lowest, _, count = foot_clues(logits, ranges, drops[None, None], torch.zeros(1, 1, 1, 1))[0]
         assert lowest[2, 4] / 14 == pytest.approx(np.log(15 / metres), abs=0.01)
         assert count[2, 4] > 0.5 > count[5:].max()
-
-
-def test_a_model_file_of_the_first_release_opens_with_its_own_behaviour():
-    first = replace(read_model("lift"), settings={"width": 24, "attention_layers": 2})
-    network = Lift.from_file(first)
-    assert not network.settings.reads_feet
-    assert not network.retoucher.paints_vehicles

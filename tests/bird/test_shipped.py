@@ -1,6 +1,7 @@
 """The shipped bird's-eye models, on streets that they never saw."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from PIL import Image
 from viewsmith import BirdsEye, CameraHints, GroundGrid, InputError, Layer, Lens, Mount, RoadCamera
 from viewsmith.bird.display import marked
 from viewsmith.files.calibrations import read_calibration
-from viewsmith.files.models import read_model
+from viewsmith.files.models import read_model, write_model
 from viewsmith.files.pictures import write_picture
 from viewsmith.scenes.caster import render, render_top_view
 from viewsmith.scenes.streets import Label, make_street
@@ -121,3 +122,24 @@ def test_pairs_adapt_the_generator_and_nothing_else(command, tmp_path):
         BirdsEye(hints(Mount(1.5, 4)), model)(front(6, Mount(1.5, 4))) for model in ("lift", tmp_path / "run")
     )
     assert set(plain.layers[(plain.picture != adapted.picture).any(axis=2)]) == {Layer.FILLED_GROUND, Layer.VEHICLE}
+
+
+def test_lifts_first_model_files_and_runs_keep_their_behaviour(command, tmp_path):
+    """They have neither of the settings that came later, and were not trained for what those switch on."""
+    first = replace(read_model("lift"), settings={"width": 24, "attention_layers": 2})
+    write_model(tmp_path / "first.safetensors", first)
+    command("data", "streets", "-o", tmp_path / "pairs", "--train", 1, "--test", 0)
+    train = "train", "lift", "--data", tmp_path / "pairs", "--steps", 1, "--set", "batch_size=1"
+
+    def habits(run):
+        return [read_model(run).settings[name] for name in ("reads_feet", "paints_vehicles")]
+
+    assert command(*train, "-o", tmp_path / "from", "--from", tmp_path / "first.safetensors").status == 0
+    assert habits(tmp_path / "from") == [False, True]
+    assert command(*train, "-o", tmp_path / "old").status == 0
+    assert habits(tmp_path / "old") == [True, True]
+    record = json.loads((tmp_path / "old/run.json").read_text())
+    del record["settings"]["network.reads_feet"], record["settings"]["network.paints_vehicles"]
+    (tmp_path / "old/run.json").write_text(json.dumps(record))
+    assert "Resuming" in command(*train, "-o", tmp_path / "old").err
+    assert habits(tmp_path / "old") == [False, False]

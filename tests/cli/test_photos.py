@@ -60,12 +60,14 @@ def test_bare_photos_are_posed_once_and_again_when_they_change(command, tmp_path
     with VideoReader(tmp_path / "orbit.mp4") as reader:
         assert [frame.std() > 20 for _, frame in reader] == [True, True]
 
-    monkeypatch.setattr(posing, "_reconstruct", lambda *_: pytest.fail("posed again"))
-    moved = shutil.move(photos, tmp_path / "moved")
-    assert command("novel", moved, "-o", tmp_path / "again.mp4", *SMALL_ORBIT).status == 0
-    shutil.copy(moved / "IMG 0.png", moved / "IMG 9.png")
-    with pytest.raises(pytest.fail.Exception):
-        command("novel", moved, "-o", tmp_path / "again.mp4", *SMALL_ORBIT)
+    assert "would be taken for photos" in command("novel", photos, "-o", photos).err
+    poses, posings = {view.name: view.camera for view in read_capture(photos).views}, []
+    moved, first = shutil.move(photos, tmp_path / "moved"), (tmp_path / "moved/transforms.json").read_bytes()
+    monkeypatch.setattr(posing, "_reconstruct", lambda *_: posings.append(1) or {moved / n: poses[n] for n in poses})
+    assert (command("novel", moved, "-o", tmp_path / "again.mp4", *SMALL_ORBIT).status, posings) == (0, [])
+    (moved / "wall.png").unlink()
+    assert (command("novel", moved, "-o", tmp_path / "again.mp4", *SMALL_ORBIT).status, posings) == (0, [1])
+    assert [path.read_bytes() for path in moved.glob("*.bak")] == [first]
 
 
 def test_a_video_is_posed_by_its_sharpest_frames(command, tmp_path, monkeypatch):
@@ -91,6 +93,10 @@ def test_mistakes_lose_nothing(command, refused, tmp_path):
     capture, out = write_capture(tmp_path / "in"), ("-o", tmp_path / "out.mp4")
     refused("samples need a GQN", "novel", capture, *out, "--samples", 2, "--model", "sweep")
     refused("at most 36,000,000 pixels", "novel", capture, *out, "--width", 9000)
+    write_transforms(tmp_path / "at.json", [("a.jpg", TARGET), ("a.png", TARGET)])
+    refused(
+        "both write a.depth.png", "novel", capture, "--at", tmp_path / "at.json", "-o", tmp_path / "out", "--layers"
+    )
     refused("above zero", "novel", capture, *out, "--refine", 0)
     refused("is an input", "novel", capture, "--at", capture / "transforms.json", "-o", capture)
     refused("is a lift model", "novel", capture, *out, "--model", "lift")

@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 from functools import cache
 
+import cv2
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -11,7 +12,7 @@ from sweep_capture import LENS, MIDDLE, TARGET, photo, posed, psnr
 
 from viewsmith import Camera, InputError, Lens, Scene, look_at
 from viewsmith.files.captures import Capture, View
-from viewsmith.novel.sweep import album, inference
+from viewsmith.novel.sweep import inference
 from viewsmith.novel.sweep.network import Sweep
 
 CAMERAS = [posed(x, z) for x, z in [(-0.5, 0), (0.4, 0.2), (0, -0.4), (-0.1, 0.5), (0.9, -0.1)]]
@@ -98,9 +99,29 @@ def test_the_useful_views_are_chosen_and_read_and_encoded_once(monkeypatch, tmp_
     assert len(reads) == len(set(reads)) < 20
 
 
-def test_a_small_memory_budget_gives_the_same_picture(monkeypatch):
-    monkeypatch.setattr(album, "KEPT_BYTES", 200_000)
-    assert (scene_of().render(TARGET) == usual().picture).all()
+def test_a_small_memory_budget_gives_the_same_picture():
+    scene = scene_of()
+    scene._renderer.album.most_bytes = 200_000
+    assert (scene.render(TARGET) == usual().picture).all()
+
+
+def test_a_crop_of_large_photos_encodes_them_small():
+    scene, large = Scene(), LENS.resized(4000, 3000)
+    for camera in CAMERAS[:2]:
+        scene.add(cv2.resize(photo(camera).picture, (4000, 3000)), replace(camera, lens=large))
+    crop = replace(TARGET, lens=Lens.from_focal(64, 64, large.fx))
+    assert np.prod(scene._renderer.job(crop, [0, 1], inference.BEST).view_size) < 2e6
+
+
+def test_inverted_turntable_poses_are_named_though_they_share_one_place():
+    ring = [look_at(MIDDLE + 4 * np.array([np.sin(a), -np.cos(a), 0.3]), MIDDLE) for a in (-0.2, 0, 0.2)]
+    scene = Scene()
+    for pose in ring:
+        picture = photo(Camera(LENS, pose)).picture
+        pose[:3, 3] -= MIDDLE
+        scene.add(picture, Camera(LENS, np.linalg.inv(pose).round(5)))
+    with pytest.raises(InputError, match="world to camera"):
+        scene.orbit(3)
 
 
 def test_a_large_view_keeps_the_photos_detail(monkeypatch):

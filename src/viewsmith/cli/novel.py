@@ -1,5 +1,6 @@
 """viewsmith novel"""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 
@@ -57,7 +58,11 @@ def run(
     frames = orbit or ORBIT_FRAMES
     if not at and (output / f"{frames:04}.png").exists():
         raise InputError(f"{output} holds a longer orbit, whose frames would mix with these; choose another folder")
-    check_output(output)
+    if refine is not None and not 0 < refine < math.inf:
+        raise InputError(f"--refine takes a time above zero, not {refine:g} seconds")
+    if at and not at.is_file():
+        raise InputError(f"{at} does not exist, or is no file")
+    check_output(output, capture)
     encoded = Scene(model or (SAMPLING_MODEL if samples else NOVEL_MODEL))
     loaded = open_capture(capture, scene)
     encoded.load(replace(loaded, views=loaded.views[:views]))
@@ -67,6 +72,7 @@ def run(
         else [(f"{index:04}.png", camera) for index, camera in enumerate(encoded.orbit(frames, width))]
     )
     if refine is not None:
+        encoded.check([camera for _, camera in named])
         encoded.refine(refine)
     write_views(encoded, named, output, [capture, *(view.path for view in loaded.views)], Wanted(samples, layers, fast))
     print(f"{output}: {len(named)} views")

@@ -29,12 +29,12 @@ def run(
     Example: viewsmith train bridgegan-small -o runs/mine --data pairs --minutes 20
 
     Args:
-        preset: lift; or, each also with -small, bridgegan, its ablations bridgegan-no-frontal, -no-homography,
+        preset: lift or sweep; or, each also with -small, bridgegan, its ablations bridgegan-no-frontal, -no-homography,
             -no-cycle and -no-feature, its baselines pix2pix, cyclegan, discogan and cogan, and gqn, gaqn,
             gqn-lsgan and gqn-gan.
         output: The run's folder. The result is model.safetensors in it.
         camera: The camera of a folder of pairs that has no camera file.
-        data: A folder of pairs, or DeepMind's records. Procedural scenes by default.
+        data: A folder of pairs or of captures, or DeepMind's records. Procedural scenes by default.
         steps: The run's length; by default, the preset's.
         minutes: The run's length, as time.
         seed: Decides the first weights, the order of the data and all noise.

@@ -1,5 +1,6 @@
 """New views as files: a folder of pictures, or a video."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -10,8 +11,9 @@ import numpy as np
 from viewsmith.errors import InputError
 from viewsmith.files.atomic import filling, spare_inputs
 from viewsmith.files.pictures import PICTURE_SUFFIXES, write_picture
-from viewsmith.files.video import VIDEO_SUFFIXES, VideoWriter
+from viewsmith.files.video import VIDEO_SUFFIXES, VideoWriter, check_video_suffix
 from viewsmith.geometry import Array, Camera
+from viewsmith.novel.posing import needs_posing
 from viewsmith.novel.result import NovelView, heat_map
 from viewsmith.novel.scene import Scene
 from viewsmith.progress import tracked
@@ -34,9 +36,18 @@ class Wanted:
         return [f"{stem}{tag}{suffix}" for tag in tags] + [f"{stem}.depth.png", f"{stem}.seen.png"] * self.layers
 
 
-def check_output(out: Path) -> None:
+def check_output(out: Path, source: Path) -> None:
+    """Refuse what can be refused before any slow work."""
+    spare_inputs([out], [source] if source.is_file() else [])
+    if out.suffix.lower() in VIDEO_SUFFIXES:
+        check_video_suffix(out)
+        return
+    if out.resolve() in (source.resolve(), source.resolve() / "images") and needs_posing(out):
+        raise InputError(f"new views in {out} would be taken for photos next time; choose another folder")
     if out.suffix.lower() in PICTURE_SUFFIXES and not out.is_dir():
         raise InputError(f"views go to a folder or a video, but {out} is a picture's name")
+    if out.is_file():
+        raise InputError(f"{out} is a file, where a folder is needed")
 
 
 def write_views(scene: Scene, named: list[tuple[str, Camera]], out: Path, inputs: list[Path], wanted: Wanted) -> None:
@@ -52,7 +63,10 @@ def write_views(scene: Scene, named: list[tuple[str, Camera]], out: Path, inputs
             for index, (_, panels) in enumerate(frames):
                 writer.write(np.hstack(panels), Fraction(index, ORBIT_RATE))
         return
-    spare_inputs([out / each for name, _ in named for each in wanted.names(name)], inputs)
+    names = [each for name, _ in named for each in wanted.names(name)]
+    if repeated := [name for name, count in Counter(map(str.casefold, names)).items() if count > 1]:
+        raise InputError(f"two views would both write {repeated[0]}; give them names that differ before the extension")
+    spare_inputs([out / name for name in names], inputs)
     with filling(out) as staging:
         for (name, _), (view, panels) in zip(named, frames, strict=True):
             for each, panel in zip(wanted.names(name), panels, strict=True):

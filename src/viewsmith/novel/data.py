@@ -93,16 +93,9 @@ class CaptureScenes:
     """A folder of captures, as `viewsmith data rooms` writes: square pictures from one lens, with z up."""
 
     def __init__(self, folder: Path, split: Split) -> None:
-        homes = [
-            home
-            for home in (folder / split, folder / "train", folder / "test", folder)
-            if any(home.glob("*/transforms.json"))
-        ]
-        if not homes:
+        self.files = sorted(split_folder(folder, split, "*/transforms.json").glob("*/transforms.json"))
+        if not self.files:
             raise InputError(f"{folder} holds neither DeepMind's records nor folders with a transforms.json")
-        if homes[0] != folder / split:
-            note(f"{folder} has no {split} split; using {homes[0]}")
-        self.files = sorted(homes[0].glob("*/transforms.json"))
         self.fov_deg = round(read_capture(self.files[0]).views[0].camera.lens.fov_deg, 2)
         self.world = _world_of(self, folder.resolve().name, self.fov_deg)
         distance = self.world.highs[0]
@@ -121,6 +114,15 @@ class CaptureScenes:
 
     def at_most(self, wanted: int) -> int:
         return min(wanted, len(self.files))
+
+
+def split_folder(folder: Path, split: Split, wanted: str) -> Path:
+    """Return the split's folder, or else another in which the pattern `wanted` finds something."""
+    homes = (folder / split, folder / "train", folder / "test", folder)
+    home = next((home for home in homes if any(home.glob(wanted))), folder / split)
+    if home != folder / split:
+        note(f"{folder} has no {split} split; using {home}")
+    return home
 
 
 def _shrunk(pictures: Iterable[Array]) -> Array:

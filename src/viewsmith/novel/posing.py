@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import os
+import shutil
 from collections import defaultdict
 from contextlib import suppress
 from itertools import groupby
@@ -31,6 +32,7 @@ MOST_FRAMES, MOST_PHOTOS = 60, 1000
 ALL_PAIRS_UP_TO = 30
 """Beyond this many pictures, each is matched only with those near it in name order."""
 USUAL_FOV_DEG = 60.0
+SAMPLED_BYTES = 1 << 17
 
 
 def needs_posing(source: Path) -> bool:
@@ -48,8 +50,7 @@ def posed(source: Path) -> Capture:
         return _single(photos[0])
     if len(photos) > MOST_PHOTOS:
         raise InputError(f"{source} has {len(photos)} pictures; poses can be found for at most {MOST_PHOTOS}")
-    sizes = json.dumps([(path.name, path.stat().st_size) for path in photos or [source]])
-    stamp = f"{'photos' if photos else 'video'} {hashlib.sha256(sizes.encode()).hexdigest()[:16]}"
+    stamp = f"{'photos' if photos else 'video'} {_fingerprint(photos or [source])}"
     home = source if photos else source.with_name(f"{source.name}.frames")
     if _stamp_in(home / "transforms.json") != stamp and not os.access(source if photos else source.parent, os.W_OK):
         home = cache_folder() / "poses" / hashlib.sha256(os.fsencode(source.resolve())).hexdigest()[:16]
@@ -57,6 +58,9 @@ def posed(source: Path) -> Capture:
         if not photos and home.exists() and _stamp_in(file) is None:
             raise InputError(f"{home} is in the way of the video's frames; move it")
         with filling(home) as staging:
+            # It may have been edited, and paths may have been saved in its axes.
+            if replaced := _stamp_in(file):
+                shutil.copy(file, backup := staging / f"{file.name}.{_fingerprint([file])}.bak")
             pictures = photos or _sharpest_frames(source, staging)
             cameras = _reconstruct(source, pictures)
             names = {path: path.name if path.parent in (home, staging) else str(path.resolve()) for path in cameras}
@@ -64,7 +68,20 @@ def posed(source: Path) -> Capture:
         if lost := [path.name for path in pictures if path not in cameras]:
             note(f"No pose was found for {some_of(lost)}")
         note(f"The poses are kept in {file}")
+        if replaced:
+            note(f"The pictures have changed, so the poses have new axes and scale; the former are in {backup.name}")
     return read_capture(file)
+
+
+def _fingerprint(paths: list[Path]) -> str:
+    """Of names, sizes and some of each file, as reading all of a large capture would delay every run."""
+    digest = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as file:
+            size = file.seek(0, os.SEEK_END)
+            file.seek(max(size - SAMPLED_BYTES, 0) // 2)
+            digest.update(os.fsencode(f"{path.name} {size}") + file.read(SAMPLED_BYTES))
+    return digest.hexdigest()[:12]
 
 
 def _stamp_in(file: Path) -> str | None:

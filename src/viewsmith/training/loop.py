@@ -35,7 +35,7 @@ def train(run: Run, on_save: Callable[[Run], None] | None = None) -> Path:
 
     `on_save` is called on the first rank after each checkpoint, with the model file written.
     """
-    fabric = _launch()
+    run, fabric = run.as_begun(), _launch()
     if run.preset.batch_size % (shares := fabric.world_size * run.preset.accumulate):
         raise InputError(f"a batch of {run.preset.batch_size} does not split over {shares} ranks and parts")
     with torch.random.fork_rng(devices=[]):
@@ -53,7 +53,7 @@ class Trainer:
         self.recipe, self.batches = run.preset.build(run.data, run.seed)
         self.recipe.mean_over_ranks = self._mean_over_ranks
         if run.start_from:
-            self.recipe.model.load_weights(read_model(run.start_from))
+            self.recipe.start_from(read_model(run.start_from))
         channels_last(self.recipe.to(fabric.device))
         self.average = copy.deepcopy(self.recipe.model).eval().requires_grad_(False)
         self.state = RunState(nn.ModuleDict({"recipe": self.recipe, "average": self.average}), self.recipe.optimisers())

@@ -10,6 +10,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
+from viewsmith.files.models import ModelFile
 from viewsmith.nn.stored import StoredModel, settings
 
 Batch = dict[str, Tensor]
@@ -67,6 +68,9 @@ class Recipe(nn.Module, ABC):
     def preview(self, model: StoredModel, batch: Batch) -> list[Tensor]:
         """Return batches of RGB pictures of one width, each shown as a row; the last is `model`'s own."""
 
+    def start_from(self, file: ModelFile) -> None:
+        self.model.load_weights(file)
+
     def rate_factor(self, progress: Progress) -> float:
         """What every optimiser's learning rate is multiplied by."""
         return 1.0
@@ -84,6 +88,8 @@ class Preset(ABC):
     """Take each rank's share of a batch in this many parts, to save memory."""
     average_decay: Annotated[float, Field(ge=0, lt=1)] = 0.999
     clip_gradients: PositiveFloat | None = None
+    former: ClassVar[tuple[str, ...]] = ()
+    """Settings that are newer than some runs, with the values that those runs in effect had, as for `--set`."""
 
     @abstractmethod
     def build(self, data: Path | None, seed: int) -> tuple[Recipe, Batches]:

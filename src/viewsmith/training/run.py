@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -52,6 +52,15 @@ class Run:
 
     def fraction(self, step: int, seconds: float) -> float:
         return min(seconds / 60 / self.minutes if self.minutes else step / (self.steps or self.preset.steps), 1)
+
+    def as_begun(self) -> "Run":
+        """A run that is older than a setting goes on as it began."""
+        try:
+            before = json.loads((self.folder / "run.json").read_bytes())["settings"]
+            lacking = [setting for setting in self.preset.former if setting.partition("=")[0] not in before]
+        except (OSError, ValueError, LookupError, TypeError):  # a damaged record is named when the folder is claimed
+            return self
+        return replace(self, preset=with_overrides(self.preset, lacking)) if lacking else self
 
     def describe(self) -> dict[str, Any]:
         """All that decides the result. Folders go by their last name, as this is stored in shared models."""

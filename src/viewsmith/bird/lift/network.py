@@ -1,5 +1,6 @@
 """The network of `lift`: frozen ImageNet features beside a small U-Net, with attention at its bottom."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import torch
@@ -10,6 +11,7 @@ from torch.nn import functional as F
 from viewsmith.bird.lift.feet import CLUES, foot_clues
 from viewsmith.bird.lift.frames import CELL, Surface
 from viewsmith.bird.lift.retoucher import Retoucher
+from viewsmith.files.models import ModelFile
 from viewsmith.nn.blocks import Block, doubled
 from viewsmith.nn.mobilenet import CHANNELS, MobileNet
 from viewsmith.nn.stored import StoredModel, settings
@@ -89,6 +91,13 @@ class Lift(StoredModel):
         self.votes = head(middle + 1, 96, VOTES + 2)
         self.camera = head(coarse, coarse, 2 * len(CAMERA_UNITS))
         self.retoucher = Retoucher(s.paints_vehicles)
+
+    def load_frozen(self, file: ModelFile, habit: str) -> None:
+        """Load weights for a run that will not train the part with this setting, so it keeps to what it learned."""
+        self.load_weights(file)
+        if not file.settings.get(habit):
+            self.settings = replace(self.settings, **{habit: False})
+            self.retoucher.paints_vehicles = self.settings.paints_vehicles
 
     def forward(self, pictures: Tensor, in_frame: Tensor, angles: Tensor, hints: Tensor) -> Reading:
         """Read panoramas in [0, 1], given their masks and each cell's bearing and drop.

@@ -28,7 +28,7 @@ from viewsmith.bird.lift.network import (
 from viewsmith.bird.lift.retouching import RetouchRecipe
 from viewsmith.bird.lift.sketches import Sketches, pair_example, wild_example
 from viewsmith.bird.pairs import PairTriples
-from viewsmith.files.models import read_model
+from viewsmith.files.models import ModelFile, read_model
 from viewsmith.geometry import GroundGrid
 from viewsmith.nn.stored import StoredModel, settings
 from viewsmith.progress import note
@@ -53,6 +53,7 @@ class LiftPreset(Preset):
     """Which network learns. On a folder of pairs it is always the generator, which needs only pictures."""
     pair_camera: CameraHints | None = None
     """For a folder of pairs with no camera file."""
+    former = "network.reads_feet=false", "network.paints_vehicles=false"
 
     def build(self, data: Path | None, seed: int) -> tuple[Recipe, Batches]:
         if not data and self.part == "labeller":
@@ -91,6 +92,9 @@ class LiftRecipe(Recipe):
         self.model.sprites.copy_(
             torch.from_numpy(np.stack([vehicle_from_above(kind, *SPRITE_SIZE) for kind in SPRITE_KINDS]))
         )
+
+    def start_from(self, file: ModelFile) -> None:
+        self.model.load_frozen(file, "paints_vehicles")
 
     def optimisers(self) -> dict[str, Optimizer]:
         return {

@@ -8,6 +8,7 @@ from torch.nn import functional as F
 from torch.optim import Adam, Optimizer
 
 from viewsmith.bird.lift.network import Lift
+from viewsmith.files.models import ModelFile
 from viewsmith.nn.adversarial import feature_matching, judged_fake, judged_real, patch_discriminator
 from viewsmith.nn.metrics import ssim
 from viewsmith.nn.stored import StoredModel
@@ -28,6 +29,9 @@ class RetouchRecipe(Recipe):
     def __init__(self, model: Lift, learning_rate: float) -> None:
         super().__init__()
         self.model, self.learning_rate, self.discriminator = model, learning_rate, patch_discriminator(8, 3)
+
+    def start_from(self, file: ModelFile) -> None:
+        self.model.load_frozen(file, "reads_feet")
 
     def optimisers(self) -> dict[str, Optimizer]:
         judge = Adam(self.discriminator.parameters(), self.learning_rate / 3, betas=(0.5, 0.999))

@@ -22,7 +22,8 @@ PARTNER_RANKS, ENOUGH_PARALLAX_PX = (0, 1, 4, 12, 36), 6
 
 
 class Album:
-    def __init__(self) -> None:
+    def __init__(self, most_bytes: int = KEPT_BYTES) -> None:
+        self.most_bytes = most_bytes
         self.cameras: list[Camera] = []
         self.poses = np.zeros((0, 4, 4))
         self.points: Array | None = None
@@ -94,7 +95,7 @@ class Album:
             self._kept[key] = made = make()
             self._kept_bytes += sum(part.nbytes for part in made)
         self._kept.move_to_end(key)
-        while self._kept_bytes > KEPT_BYTES and len(self._kept) > 1:
+        while self._kept_bytes > self.most_bytes and len(self._kept) > 1:
             self._kept_bytes -= sum(part.nbytes for part in self._kept.popitem(last=False)[1])
         return self._kept[key]  # type: ignore[return-value]
 

@@ -66,4 +66,6 @@ def triangulate(matches: Matches, first: Camera, second: Camera) -> tuple[Array,
     turn = np.maximum(parallax, 0.2 * matches.pixel)
     distance = aside / np.tan(turn) + here @ offset
     fits = (off_plane < tolerance) & (parallax > -tolerance) & (distance > 0)
+    if not offset.any():  # from one place, two rays to a point are one
+        fits = np.linalg.norm(here - there, axis=1) < tolerance
     return first.position + here[fits] * distance[fits, None], parallax[fits] / matches.pixel

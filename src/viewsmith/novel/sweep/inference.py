@@ -23,7 +23,9 @@ from viewsmith.novel.sweep.pose_check import check_poses
 from viewsmith.novel.sweep.refining import refine
 from viewsmith.novel.sweep.rig import Rig, depth_rays, rig_of, stacked
 
-BATCH_PIXELS = 33_000
+BATCH_PIXELS, BATCH_VIEW_PIXELS = 33_000, 1_500_000
+VIEW_PIXELS_SHARE = 4
+"""A view is encoded with at most about this many times the pixels that the network may draw."""
 LONGEST_ORBIT_SIDE = 1280
 ORBIT_ZOOM = 1.06
 """Leaves out the rim of the picture, which few photos show."""
@@ -88,7 +90,8 @@ class SweepRenderer:
                 yield from self._draw(waiting)
                 waiting = []
             waiting.append(job)
-            if (len(waiting) + 1) * math.prod(job.drawn_size) > BATCH_PIXELS:
+            view_pixels = len(job.views) * math.prod(job.view_size)
+            if len(waiting) + 1 > min(BATCH_PIXELS / math.prod(job.drawn_size), BATCH_VIEW_PIXELS / view_pixels):
                 yield from self._draw(waiting)
                 waiting = []
         yield from self._draw(waiting) if waiting else ()
@@ -110,7 +113,8 @@ class SweepRenderer:
 
     def job(self, camera: Camera, using: Sequence[int], effort: Effort) -> Job:
         plan, lens = plan_for(self.album, camera, using, effort.views), camera.lens
-        sharpest = max(self.cameras[index].lens.fx for index in plan.views) / lens.fx
+        lenses, most = [self.cameras[index].lens for index in plan.views], VIEW_PIXELS_SHARE * effort.pixels
+        sharpest = max(each.fx * min(math.sqrt(most / (each.width * each.height)), 1) for each in lenses) / lens.fx
         limits = effort.scale, math.sqrt(effort.pixels / (lens.width * lens.height))
         scale = min(*limits, 1 if sharpest > SAME_SCALE else _half_octave(sharpest))
         size = max(round(lens.width * scale), 1), max(round(lens.height * scale), 1)

@@ -12,7 +12,8 @@ from viewsmith.errors import InputError
 from viewsmith.files.captures import find_capture, read_capture
 from viewsmith.files.records import holds_records, open_records
 from viewsmith.geometry import Array, Camera
-from viewsmith.novel.data import records_at_most
+from viewsmith.novel.data import records_at_most, split_folder
+from viewsmith.novel.posing import needs_posing, posed
 from viewsmith.novel.sources import recorded_views
 from viewsmith.novel.sweep.album import Album
 from viewsmith.novel.sweep.mixture import TARGET, Shot, batch_of
@@ -24,7 +25,8 @@ from viewsmith.training.recipe import Batch
 
 VIEW = 160
 TRAINING_PIXELS = 200_000
-KEPT_ALBUMS = 4
+KEPT_ALBUMS, ALBUM_BYTES = 3, 120_000_000
+"""In each process that loads data."""
 
 
 def own_shot(rng: Rng, album: Album, count: int, sides: tuple[int, int], pixels: int) -> Shot:
@@ -96,17 +98,16 @@ class Albums:
 def captures_in(path: Path, split: Split) -> list[Path]:
     if not path.exists():
         raise InputError(f"{path} does not exist")
-    if not path.is_dir() or find_capture(path):
+    if not path.is_dir() or find_capture(path) or needs_posing(path):
         return [path]
-    home = next((folder for folder in (path / split, path / "train", path / "test") if folder.is_dir()), path)
-    if not (found := [folder for folder in sorted(home.iterdir()) if folder.is_dir() and find_capture(folder)]):
+    if not (found := [each for each in sorted(split_folder(path, split, "*/*").glob("*/")) if find_capture(each)]):
         raise InputError(f"{path} holds neither DeepMind's records nor posed captures")
     return found
 
 
 @lru_cache(maxsize=KEPT_ALBUMS)
 def _album_of(path: Path) -> Album:
-    capture, album = read_capture(path), Album()
+    capture, album = posed(path) if needs_posing(path) else read_capture(path), Album(ALBUM_BYTES)
     album.points = capture.points
     for view in capture.views:
         album.add(view.read, view.camera)

@@ -47,13 +47,13 @@ def check_poses(album: Album) -> None:
 
 
 def _overlapping_pairs(poses: Array) -> set[tuple[int, int]]:
-    """Neighbours by order and by rotation, which none of the mistakes changes, and that stand apart."""
+    """Neighbours by order and by rotation, which none of the mistakes changes."""
     pairs = set()
     for index in np.unique(np.linspace(0, len(poses) - 1, SAMPLED_VIEWS, endpoint=False).astype(int)).tolist():
         likeness = (poses[:, :3, :3] * poses[index, :3, :3]).sum(axis=(1, 2))
         likeness[index] = -9
         for other in int(likeness.argmax()), min(index + 1 + len(poses) // 60, len(poses) - 1):
-            if (poses[other, :3, 3] != poses[index, :3, 3]).any():
+            if other != index:
                 pairs.add((min(index, other), max(index, other)))
     return pairs
 
