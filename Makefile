@@ -17,7 +17,8 @@ demo: $(READY)
 	$(BIN)/viewsmith demo
 
 bench: $(READY)
-	for name in scenes bird gqn sweep scaling; do PYTHONPATH=tests $(BIN)/python benchmarks/$$name.py || exit 1; done
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[bench]"
+	$(BIN)/python benchmarks/run.py $(PARTS)
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -1,50 +1,31 @@
 """`viewsmith bird` on a procedural 960×540 clip, as whole processes, and how steady its vehicles are."""
 
-import subprocess
-import sys
-import tempfile
 from dataclasses import replace
-from fractions import Fraction
+from functools import partial
 from itertools import product
-from pathlib import Path
 
 import cv2
 import numpy as np
 import torch
-from timing import compare, seconds
+from inputs import LENS, MOUNT, camera_file, clip, road_picture
+from precisions import DEVICE, PRECISIONS, in_precision, ratio_heading
+from timing import process, ratio_row, row, seconds, viewsmith
 
-from viewsmith import BirdsEye, GroundGrid, Layer, Lens, Mount, RoadCamera
+from viewsmith import BirdsEye, GroundGrid, Layer, RoadCamera
 from viewsmith.bird.bridgegan.networks import BridgeGAN, BridgeSettings
 from viewsmith.demo import HINTS, drive
-from viewsmith.files.calibrations import write_camera_file
-from viewsmith.files.pictures import write_picture
-from viewsmith.files.video import VideoWriter
 from viewsmith.scenes.caster import render
 from viewsmith.scenes.streets import make_street
 
-LENS, MOUNT = Lens(960, 540, 700, 700, 480, 270, "radtan", (-0.2, 0.04, 0, 0)), Mount(1.5, 4)
-FRAMES = 600
+FRAMES = 1000
 
 
-def write_clip(path, frames, lens=LENS):
-    street = make_street("test", 3, clear_lane_m=10)
-    there = [render(street.scene, replace(camera, lens=lens)).picture for camera in drive(street, 30)]
-    with VideoWriter(path, 25) as writer:
-        for index in range(frames):
-            writer.write((there + there[::-1])[index % 60], Fraction(index, 25))
-    return there[0]
-
-
-def viewsmith(*arguments):
-    subprocess.run([sys.executable, "-m", "viewsmith", *map(str, arguments)], check=True, capture_output=True)
-
-
-def opencv_loop(clip, out):
+def opencv_loop(source, out):
     matrix = np.array([[LENS.fx, 0, LENS.cx - 0.5], [0, LENS.fy, LENS.cy - 0.5], [0, 0, 1]])
     ground = np.array([(-2, 10), (2, 10), (2, 30), (-2, 30)])
     pixels = RoadCamera(replace(LENS, distortion=()), MOUNT).ground_to_picture(ground)[0]
     homography = cv2.getPerspectiveTransform(np.float32(pixels), np.float32(GroundGrid().to_pixels(ground)))
-    reader, writer = cv2.VideoCapture(clip), cv2.VideoWriter(out, cv2.VideoWriter.fourcc(*"mp4v"), 25, (192, 320))
+    reader, writer = cv2.VideoCapture(source), cv2.VideoWriter(out, cv2.VideoWriter.fourcc(*"mp4v"), 25, (192, 320))
     while (frame := reader.read()[1]) is not None:
         straight = cv2.undistort(frame, matrix, np.array(LENS.distortion))
         writer.write(cv2.warpPerspective(straight, homography, (192, 320)))
@@ -52,22 +33,22 @@ def opencv_loop(clip, out):
 
 
 def speed(folder):
-    clip, out, camera = folder / "clip.mp4", folder / "top.mp4", folder / "camera.yaml"
-    write_picture(folder / "frame.jpg", write_clip(clip, FRAMES))
-    write_camera_file(camera, LENS, MOUNT)
+    source, out, camera = clip(folder, FRAMES), folder / "top.mp4", ("--camera", camera_file(folder))
+    paper, view = BridgeGAN(BridgeSettings()).eval().to(DEVICE), torch.rand(1, 3, 320, 192, device=DEVICE)
+    generator = partial(in_precision, "fp32", torch.inference_mode()(lambda: paper(view)))
 
-    def bird(model):
-        return lambda: viewsmith("bird", clip, "-o", out, "--camera", camera, "--model", model)
+    def bird(*options):
+        return lambda: viewsmith("bird", source, "-o", out, *options)
 
-    compare("flat, against a plain OpenCV loop", FRAMES, "frames", lambda: opencv_loop(clip, out), bird("flat"), 1)
-    paper, view = BridgeGAN(BridgeSettings()).eval(), torch.rand(1, 3, 320, 192)
-    [generator] = seconds(torch.inference_mode()(lambda: paper(view)))
-    for model in "bridgegan-small", "lift":
-        [taken] = seconds(bird(model), rounds=1)
-        print(f"{model}: {FRAMES / taken:.1f} frames/s, {FRAMES / taken * generator:.1f}× the paper's generator alone")
-    picture = lambda: viewsmith("bird", folder / "frame.jpg", "-o", folder / "top.png")  # noqa: E731
-    ours, importing = seconds(picture, lambda: subprocess.run([sys.executable, "-c", "import torch"], check=True))
-    print(f"One picture with no options: {ours:.1f} s, {ours / importing:.1f}× the time of importing PyTorch")
+    ratio_heading()
+    for title, options in ("with no options", ()), ("--model bridgegan-small", ("--model", "bridgegan-small", *camera)):
+        ours = seconds(*(partial(in_precision, each, bird(*options)) for each in PRECISIONS), rounds=1, warm_up=False)
+        ratio_row(f"`bird` {title}, frames", FRAMES, FRAMES * seconds(generator)[0], *ours)
+    flat = seconds(lambda: opencv_loop(source, out), bird("--model", "flat", *camera), rounds=1, warm_up=False)
+    ratio_row("`bird` --model flat, frames", FRAMES, *flat)
+    picture = partial(viewsmith, "bird", road_picture(folder), "-o", folder / "top.png")
+    importing, ours = seconds(lambda: process("-c", "import torch"), picture, rounds=5)
+    row("One picture with no options, seconds", f"{importing:.2f}", f"{ours:.2f} ({ours / importing:.2f}× the time)")
 
 
 def steadiness():
@@ -85,7 +66,6 @@ def steadiness():
         print(f"Flicker, {layer.name}, {name}: {(changed[:, 1:] & changed[:, :-1]).sum() / marked[:, 1:-1].sum():.1%}")
 
 
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        speed(Path(scratch))
+def main(folder):
+    speed(folder)
     steadiness()

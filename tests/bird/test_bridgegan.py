@@ -1,6 +1,7 @@
 import math
 from dataclasses import replace
 
+import plain_bridgegan
 import pytest
 import torch
 from torch import nn
@@ -61,6 +62,18 @@ def test_each_loss_term_has_the_value_worked_out_by_hand(losses):
         },
         rel=1e-5,
     )
+
+
+def test_the_losses_equal_the_equations_written_plainly():
+    recipe = BridgeRecipe(replace(bridgegan(), network=BridgeSettings(width=2), discriminator_width=1)).eval()
+    batch = {domain: torch.rand(2, 3, 32, 32) for domain in ENCODERS}
+    ours = [sum(update.losses.values()).item() for update in recipe.updates(batch, Progress(0, 0))]
+    real, networks = {domain: 2 * view - 1 for domain, view in batch.items()}, (recipe.model, recipe.discriminators)
+    plain = [
+        plain_bridgegan.discriminator_loss(*networks, real).item(),
+        plain_bridgegan.generator_loss(*networks, resnet_features(torch.device("cpu")), real).item(),
+    ]
+    assert ours == pytest.approx(plain, rel=1e-5)
 
 
 def test_the_feature_loss_can_take_the_true_bird_view(losses):

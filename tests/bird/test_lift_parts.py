@@ -1,6 +1,5 @@
 """`lift`'s geometry, fed with the truth in place of the network's answers."""
 
-
 import cv2
 import numpy as np
 import pytest

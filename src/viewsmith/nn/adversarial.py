@@ -26,9 +26,15 @@ def feature_matching(fake: Tensor, real: Tensor, mean_over_ranks: Callable[[Tens
     return (gap + (mean_over_ranks(gap) - gap).detach()).square().sum()
 
 
+class _Halving(nn.Conv2d):
+    def forward(self, maps: Tensor) -> Tensor:
+        # In bf16, oneDNN gives wrong gradients for a single column. A second, of zeros, changes no output.
+        return super().forward(F.pad(maps, (0, 1)) if maps.shape[3] == 1 else maps)
+
+
 def patch_discriminator(width: int, halvings: int, inputs: int = 3) -> nn.Sequential:
     widths = [inputs, *(width << level for level in range(halvings))]
-    layers = [(nn.Conv2d(a, b, 3, 2, 1), nn.LeakyReLU(inplace=True)) for a, b in pairwise(widths)]
+    layers = [(_Halving(a, b, 3, 2, 1), nn.LeakyReLU(inplace=True)) for a, b in pairwise(widths)]
     return nn.Sequential(*(layer for pair in layers for layer in pair), nn.Conv2d(widths[-1], 1, 1))
 
 

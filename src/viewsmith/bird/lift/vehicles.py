@@ -88,12 +88,13 @@ def find_vehicles(cells: Cells) -> Tensor:
     shares = torch.stack(clusters)
 
     def mean(values: Tensor, weights: Tensor) -> Tensor:
-        return values @ (shares * weights).T / (shares @ weights + 1e-12)
+        # Clamped, as the ONNX exporter takes the addition of so small a number for none.
+        return values @ (shares * weights).T / (shares @ weights).clamp(min=1e-12)
 
     log_distance, _, cos_twice, sin_twice, cos, sin, *log_size = mean(votes, trust.square())
     distance, bearing = log_distance.exp(), mean(bearing[None], trust.square())[0]
     # The line that a vehicle lies along is far surer than which end is its front.
-    facing = torch.atan2(sin_twice, cos_twice + 1e-9) / 2
+    facing = torch.atan2(sin_twice, cos_twice + 1e-7) / 2
     facing = facing + torch.pi * (facing.cos() * cos + facing.sin() * sin < 0)
     length, width, height = (usual * log.exp() for usual, log in zip(USUAL_SIZE_M, log_size, strict=True))
     heading = ((facing - bearing) * (180 / torch.pi) + 540) % 360 - 180

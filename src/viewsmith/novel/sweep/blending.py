@@ -70,7 +70,7 @@ class Blender(nn.Module):
         inputs = torch.cat([torch.stack(clues, dim=2), warped(described, places.detach())[:, :, :, 0]], dim=2)
         own = (self.own(inputs.movedim(2, -1)) + self.shared(features.permute(0, 2, 3, 1))[:, None]).relu()
         scores = self.score(own + self.others((own * prior[..., None]).sum(dim=1, keepdim=True)))[..., 0]
-        logits = 3 * scores.float() + (closeness.square() * (shown + 1e-3) + 1e-20).log()
+        logits = 3 * scores.float() + (closeness.square() * (shown + 1e-3)).clamp(min=1e-20).log()
         return logits.softmax(dim=1), colours, angles, shown * (1 - blocked) * rig.presence[..., None, None]
 
 
