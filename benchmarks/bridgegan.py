@@ -41,7 +41,7 @@ def training():
 def inference(model):
     """Ours also warps each frame and labels the result."""
     camera = RoadCamera(Lens.from_fov(640, 256, 70), Mount(1.5, 5))
-    frames = [render(make_street("test", 0).scene, camera.posed).picture] * Translator.batch
+    frames = [render(make_street("test", 0).scene, camera.posed).picture] * 4
     reference, view, warp = (
         plain_copy(model),
         torch.rand(1, 3, 320, 192, device=DEVICE),
@@ -52,7 +52,7 @@ def inference(model):
         "BridgeGAN inference, frames",
         len(frames),
         lambda: [reference(view) for _ in frames],
-        lambda: ours.draw(frames, warp),
+        lambda: [ours.begin(frame, warp)() for frame in frames],
         2,
     )
 

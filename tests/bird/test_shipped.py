@@ -84,6 +84,21 @@ def test_an_estimated_pitch_follows_the_camera_and_a_given_one_is_held():
         assert pitches[-1] - pitches[7] > change if change else set(pitches) == {4}
 
 
+def test_frames_drawn_at_once_equal_those_drawn_in_turn_and_the_threads_are_given_back():
+    frames, before = [front(3, Mount(1.5, 4 + step / 3)) for step in range(6)], torch.get_num_threads()
+    eye = BirdsEye(hints(Mount(1.5), pitch_deg=None))
+    first, second = eye.follow(frames[:1]), eye.follow(frames[:1])
+    torch.set_num_threads(3)
+    try:
+        with first.over(frames) as views:
+            for view, wanted in zip(views, map(second, frames), strict=True):
+                assert (view.camera, view.vehicles) == (wanted.camera, wanted.vehicles)
+                assert (view.picture == wanted.picture).all()
+        assert torch.get_num_threads() == 3
+    finally:
+        torch.set_num_threads(before)
+
+
 @pytest.mark.parametrize(
     "picture", [np.full((240, 320, 3), 128, np.uint8), np.random.default_rng(0).random((240, 320, 3))]
 )

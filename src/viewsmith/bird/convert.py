@@ -3,11 +3,10 @@
 import json
 import time
 from collections import Counter
-from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
-from fractions import Fraction
-from itertools import islice
+from functools import partial
+from itertools import tee
 from pathlib import Path
 
 from viewsmith.bird.display import marked, side_by_side
@@ -15,7 +14,7 @@ from viewsmith.bird.pipeline import BirdsEye, Stream
 from viewsmith.bird.result import LAYER_COLOURS, TopView
 from viewsmith.bird.samples import sample_frames
 from viewsmith.errors import InputError
-from viewsmith.files.ahead import read_ahead
+from viewsmith.files.ahead import in_parallel, read_ahead
 from viewsmith.files.atomic import filling, spare_inputs, write_bytes
 from viewsmith.files.pictures import (
     PICTURE_SUFFIXES,
@@ -55,7 +54,7 @@ class Converter:
         check_picture_suffix(out)
         self._spare(self._picture_files(out), [source])
         with filling(out.parent) as staging:
-            self._picture(source, staging / out.name)
+            self._write(*self._drawn(source), staging / out.name)
         print(out)
         return []
 
@@ -73,10 +72,12 @@ class Converter:
         view = marked(view) if self.mark else view
         return side_by_side(source, view) if self.beside_source else view.picture
 
-    def _picture(self, source: Path, out: Path, stream: Stream | None = None) -> None:
+    def _drawn(self, source: Path, stream: Stream | None = None) -> tuple[Array, TopView]:
         picture = read_picture(source)
         with blaming(source):
-            view = (stream or self.eye.follow([picture], exif_focal_px(source)))(picture)
+            return picture, (stream or self.eye.follow([picture], exif_focal_px(source)))(picture)
+
+    def _write(self, picture: Array, view: TopView, out: Path) -> None:
         write_picture(out, self._shown(picture, view))
         if self.layers:
             _, layers, facts = self._picture_files(out)
@@ -92,11 +93,12 @@ class Converter:
         self._spare([path for target in targets for path in self._picture_files(target)], pictures)
         faults = []
         stream = self._follow(source) if self.sequence else None
-        for picture, target in tracked(zip(pictures, targets, strict=True), "pictures", len(pictures)):
-            try:
-                self._picture(picture, target, stream)
-            except InputError as error:
-                faults.append(str(error))
+        with in_parallel(partial(self._drawn, stream=stream), pictures, alone=self.sequence) as futures:
+            for future, target in tracked(zip(futures, targets, strict=True), "pictures", len(pictures)):
+                try:
+                    self._write(*future.result(), target)
+                except InputError as error:
+                    faults.append(str(error))
         if len(faults) == len(pictures):
             raise InputError(faults[0])
         print(f"{out}: {len(pictures) - len(faults)} pictures")
@@ -129,8 +131,9 @@ class Converter:
             staging = stack.enter_context(filling(out.parent))
             writer = stack.enter_context(VideoWriter(staging / out.name, reader.rate))
             log = stack.enter_context((staging / lines.name).open("w")) if self.layers else None
-            frames = _drawn(stream, stack.enter_context(read_ahead(reader)))
-            for time_s, frame, view in tracked(frames, "frames", reader.frame_count):
+            frames, ahead = tee(stack.enter_context(read_ahead(reader)))
+            views = stack.enter_context(stream.over(frame for _, frame in ahead))
+            for (time_s, frame), view in tracked(zip(frames, views, strict=True), "frames", reader.frame_count):
                 writer.write(self._shown(frame, view), time_s)
                 if log:
                     write_indexed(staging / layers.name / f"{count:06}.png", view.layers, LAYER_COLOURS)
@@ -145,9 +148,3 @@ class Converter:
                 stale.unlink()
         print(f"{out}: {count} frames, {count / (time.perf_counter() - started):.0f} a second")
         return [reader.cut_off] if reader.cut_off else []
-
-
-def _drawn(stream: Stream, frames: Iterator[tuple[Fraction, Array]]) -> Iterator[tuple[Fraction, Array, TopView]]:
-    while some := list(islice(frames, stream.model.batch)):
-        for timed, view in zip(some, stream.draw([frame for _, frame in some]), strict=True):
-            yield *timed, view

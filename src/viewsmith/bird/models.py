@@ -1,6 +1,7 @@
 """The models that `bird` can run. PyTorch is imported only for those that need it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -18,9 +19,6 @@ if TYPE_CHECKING:
 
 
 class TopViewModel(Protocol):
-    batch: int
-    """How many frames of a video it takes at once."""
-
     @property
     def reader(self) -> "Reader | None":
         """Its own network for estimating a camera, if it has one."""
@@ -28,20 +26,20 @@ class TopViewModel(Protocol):
     def following(self) -> "TopViewModel":
         """Return the model for one sequence of frames, which it may remember."""
 
-    def draw(self, pictures: Sequence[Array], warp: GroundWarp) -> list[Drawn]:
-        """Draw a batch of one camera's pictures on `warp`'s grid."""
+    def begin(self, picture: Array, warp: GroundWarp) -> Callable[[], Drawn]:
+        """Do, on any thread, what needs no earlier frame. The results must be called in the frames' order."""
 
 
 class Flat:
     """Takes all that the camera sees for ground."""
 
-    batch, reader = 1, None
+    reader = None
 
     def following(self) -> "Flat":
         return self
 
-    def draw(self, pictures: Sequence[Array], warp: GroundWarp) -> list[Drawn]:
-        return [Drawn(warp(picture), warp.valid.astype(np.uint8), []) for picture in pictures]
+    def begin(self, picture: Array, warp: GroundWarp) -> Callable[[], Drawn]:
+        return partial(Drawn, warp(picture), warp.valid.astype(np.uint8), [])
 
 
 def wants_estimate(model: TopViewModel, known: KnownCamera) -> bool:

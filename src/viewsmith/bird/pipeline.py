@@ -1,6 +1,7 @@
 """Pictures in, top views out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from viewsmith.bird.result import TopView
 from viewsmith.bird.views import GroundWarp
 from viewsmith.defaults import BIRD_MODEL
 from viewsmith.errors import InputError
+from viewsmith.files.ahead import in_parallel
 from viewsmith.files.arrays import as_picture
 from viewsmith.files.pictures import exif_focal_px
 from viewsmith.geometry import Array, GroundGrid
@@ -35,18 +37,28 @@ class Stream:
         self._warp(camera.camera, grid)  # a grid out of sight is refused now
 
     def __call__(self, frame: Any) -> TopView:
-        return self.draw([as_picture(frame)])[0]
+        return self._begin(self._aimed(as_picture(frame)))()
 
-    def draw(self, frames: Sequence[Array]) -> list[TopView]:
-        lens, mount = self.camera.camera.lens, self.camera.camera.mount
-        for height, width, _ in {frame.shape for frame in frames} - {(lens.height, lens.width, 3)}:
+    @contextmanager
+    def over(self, frames: Iterable[Array]) -> Iterator[Iterator[TopView]]:
+        """Give the same views as calls would, but work on several frames at once."""
+        with in_parallel(self._begin, map(self._aimed, frames)) as futures:
+            yield (future.result()() for future in futures)
+
+    def _aimed(self, frame: Array) -> tuple[Array, KnownCamera]:
+        lens, mount, (height, width, _) = self.camera.camera.lens, self.camera.camera.mount, frame.shape
+        if (width, height) != (lens.width, lens.height):
             raise InputError(f"a frame is {width}×{height}, but the first was {lens.width}×{lens.height}")
-        for nod_deg in map(self._nodding, frames) if self._nodding else ():
-            if abs(nod_deg - self._applied_deg) > PITCH_STEP_DEG:
-                self._applied_deg = round(nod_deg / PITCH_STEP_DEG) * PITCH_STEP_DEG
-        now = self.camera.with_mount(pitch_deg=mount.pitch_deg + self._applied_deg)
-        drawn = self.model.draw(frames, self._warp(now.camera, self.grid))
-        return [TopView(one.picture, one.layers, one.vehicles, now, self.grid) for one in drawn]
+        if not self._nodding:
+            return frame, self.camera
+        if abs((nod_deg := self._nodding(frame)) - self._applied_deg) > PITCH_STEP_DEG:
+            self._applied_deg = round(nod_deg / PITCH_STEP_DEG) * PITCH_STEP_DEG
+        return frame, self.camera.with_mount(pitch_deg=mount.pitch_deg + self._applied_deg)
+
+    def _begin(self, aimed: tuple[Array, KnownCamera]) -> Callable[[], TopView]:
+        frame, known = aimed
+        finish = self.model.begin(frame, self._warp(known.camera, self.grid))
+        return lambda: TopView(*finish(), known, self.grid)
 
 
 class BirdsEye:

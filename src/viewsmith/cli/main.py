@@ -1,7 +1,9 @@
 """The `viewsmith` command. Only the chosen command's module is imported, so that help comes at once."""
 
+import atexit
 import ctypes
 import difflib
+import gc
 import importlib
 import platform
 import signal
@@ -40,6 +42,7 @@ M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 def main() -> None:
     keep_freed_memory()
+    atexit.register(gc.freeze)  # a last collection of PyTorch's objects would take a third of a second
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that partial files are cleared away
     sys.exit(run(sys.argv[1:]))
 

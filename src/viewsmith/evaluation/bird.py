@@ -76,7 +76,7 @@ def drawn_views(model: TopViewModel, triples: Triples, numbers: Sequence[int], b
     if isinstance(model, Translator):  # it needs no camera, so pairs that come already warped will do
         with fast_precision(model.device):
             return model.network(batch[model.network.settings.sources[0]])
-    drawn = [model.draw([picture], warp)[0].picture for picture, warp in map(triples.front, numbers)]
+    drawn = [model.begin(picture, warp)().picture for picture, warp in map(triples.front, numbers)]
     return from_pictures(np.stack(drawn)).to(batch["bird"].device)
 
 

@@ -1,25 +1,58 @@
-"""Reading ahead in a thread, so that decoding overlaps the work on what was decoded."""
+"""Working ahead in threads, so that decoding, networks and encoding overlap."""
 
+import os
+import sys
 from collections import deque
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from itertools import islice, repeat, takewhile
 from typing import Any, TypeVar
 
-T = TypeVar("T")
+import cv2
+
+T, R = TypeVar("T"), TypeVar("R")
+MOST_WORKERS = 4
+"""More would only wait for the interpreter's lock."""
 _END: Any = object()
 
 
 @contextmanager
 def read_ahead(items: Iterable[T], depth: int = 6) -> Iterator[Iterator[T]]:
     """The thread has ended when the block does, so the source can then be closed."""
-    source = iter(items)
+    with _started(lambda source: next(source, _END), repeat(iter(items)), 1, depth) as futures:
+        yield takewhile(lambda item: item is not _END, (future.result() for future in futures))
 
-    def in_order() -> Iterator[T]:
-        pending = deque(thread.submit(next, source, _END) for _ in range(depth))
-        while (item := pending.popleft().result()) is not _END:
-            pending.append(thread.submit(next, source, _END))
-            yield item
 
-    with ThreadPoolExecutor(1) as thread:
+@contextmanager
+def in_parallel(work: Callable[[T], R], items: Iterable[T], *, alone: bool = False) -> Iterator[Iterator[Future[R]]]:
+    """Yield the results' futures in order. Small pictures gain far more from a core each than from sharing all.
+
+    With `alone`, each item's work ends before the next one's begins.
+    """
+    torch = sys.modules.get("torch")  # not imported, as flat views need none
+    cores = torch.get_num_threads() if torch else os.cpu_count() or 1
+    workers = 1 if alone else min(cores, MOST_WORKERS)
+    with ExitStack() as stack:
+        stack.callback(cv2.setNumThreads, cv2.getNumThreads())
+        cv2.setNumThreads(1)
+        if torch:
+            stack.callback(torch.set_num_threads, cores)
+            torch.set_num_threads(cores // workers)
+        yield stack.enter_context(_started(work, items, workers, workers + 1))
+
+
+@contextmanager
+def _started(work: Callable[[T], R], items: Iterable[T], workers: int, depth: int) -> Iterator[Iterator[Future[R]]]:
+    def in_order() -> Iterator[Future[R]]:
+        futures = (threads.submit(work, item) for item in items)
+        pending = deque(islice(futures, depth))
+        while pending:
+            pending.extend(islice(futures, 1))
+            yield pending.popleft()
+
+    threads = ThreadPoolExecutor(workers)
+    try:
         yield in_order()
+    finally:
+        threads.shutdown(cancel_futures=True)

@@ -1,6 +1,7 @@
 """BridgeGAN and its baselines at inference: the homography view in, the bird view out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import torch
@@ -16,7 +17,7 @@ REPAINTED_LEVELS = 12
 
 
 class Translator:
-    batch, reader = 4, None
+    reader = None
 
     def __init__(self, network: Generators, grid: GroundGrid | None = None) -> None:
         self.device = best_device()
@@ -32,14 +33,12 @@ class Translator:
         return self
 
     @torch.inference_mode()
-    def draw(self, pictures: Sequence[Array], warp: GroundWarp) -> list[Drawn]:
-        sources = flats = np.stack([warp(picture) for picture in pictures])
-        if self.network.settings.sources[0] == "frontal":
-            sources = np.stack([warp.frontal_view(picture) for picture in pictures])
+    def begin(self, picture: Array, warp: GroundWarp) -> Callable[[], Drawn]:
+        flat = warp(picture)
+        source = warp.frontal_view(picture) if self.network.settings.sources[0] == "frontal" else flat
         with fast_precision(self.device):
-            birds = to_pictures(self.network(from_pictures(sources).to(self.device))) * warp.valid[..., None]
+            bird = to_pictures(self.network(from_pictures(source[None]).to(self.device)))[0] * warp.valid[..., None]
         # It gives colours alone, so all that its layers can say is where it changed the flat view.
-        change = np.maximum(birds, flats) - np.minimum(birds, flats)
+        change = np.maximum(bird, flat) - np.minimum(bird, flat)
         repainted = np.maximum.reduce(np.moveaxis(change, -1, 0)) > REPAINTED_LEVELS
-        layers = np.where(repainted, Layer.FILLED_GROUND, warp.valid).astype(np.uint8)
-        return [Drawn(bird, layer, []) for bird, layer in zip(birds, layers, strict=True)]
+        return partial(Drawn, bird, np.where(repainted, Layer.FILLED_GROUND, warp.valid).astype(np.uint8), [])

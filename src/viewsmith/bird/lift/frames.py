@@ -14,6 +14,7 @@ CELL = 4
 USUAL_HEIGHT_M = 1.5
 USUAL_SIZE_M = 4.4, 1.8, 1.55
 """A vehicle's length, width and height."""
+LEVEL_FROM_WORLD = Mount(1).world_from_camera[:3, :3].T
 
 
 class Surface(IntEnum):
@@ -28,7 +29,7 @@ class Surface(IntEnum):
 
 def level_from_camera(pitch_deg: float, roll_deg: float) -> Array:
     """Rotate a camera's axes into those of a level camera with the same bearing."""
-    return (Mount(1).world_from_camera.T @ Mount(1, pitch_deg, roll_deg).world_from_camera)[:3, :3]
+    return LEVEL_FROM_WORLD @ Mount(1, pitch_deg, roll_deg).world_from_camera[:3, :3]
 
 
 def cell_centres(panorama: Panorama, cell: int = CELL) -> Array:

@@ -1,11 +1,13 @@
 """`lift` from a picture to a top view."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from functools import partial
 from weakref import WeakKeyDictionary
 
 import torch
 
 from viewsmith.bird.lift.layout import Layout
+from viewsmith.bird.lift.network import Reading
 from viewsmith.bird.lift.painting import sprites_for
 from viewsmith.bird.lift.reader import Reader
 from viewsmith.bird.lift.sketching import sketch
@@ -18,8 +20,6 @@ from viewsmith.nn.device import fast_precision, from_pictures, to_pictures
 
 
 class Lifter:
-    batch = 1
-
     def __init__(self, reader: Reader, memory: Memory | None = None, *, retouching: bool = True) -> None:
         self.reader, self.memory = reader, memory
         self.retouching = retouching and reader.network.retoucher.trained
@@ -30,18 +30,18 @@ class Lifter:
         follower._prepared = self._prepared
         return follower
 
-    def draw(self, pictures: Sequence[Array], warp: GroundWarp) -> list[Drawn]:
-        return [self._drawn(picture, warp) for picture in pictures]
+    @torch.inference_mode()
+    def begin(self, picture: Array, warp: GroundWarp) -> Callable[[], Drawn]:
+        if warp not in self._prepared:
+            self._prepared[warp] = Layout(warp), sprites_for(self.reader.network.sprites.cpu(), warp.grid)
+        panorama, flat = self._prepared[warp][0].leveller.warp(picture), from_pictures(warp(picture)).contiguous()
+        reading = self.reader.read([panorama], warp.camera, calibrated=True)
+        return partial(self._finish, warp, from_pictures(panorama), flat, reading)
 
     @torch.inference_mode()
-    def _drawn(self, picture: Array, warp: GroundWarp) -> Drawn:
+    def _finish(self, warp: GroundWarp, panorama: torch.Tensor, flat: torch.Tensor, reading: Reading) -> Drawn:
         network, device = self.reader.network, self.reader.device
-        if warp not in self._prepared:
-            self._prepared[warp] = Layout(warp), sprites_for(network.sprites.cpu(), warp.grid)
-        layout, sprites = self._prepared[warp]
-        panorama, flat = layout.leveller.warp(picture), from_pictures(warp(picture)).contiguous()
-        reading = self.reader.read([panorama], warp.camera, calibrated=True)
-        top, layers, boxes = sketch(layout, sprites, from_pictures(panorama), flat, reading, self.memory)
+        top, layers, boxes = sketch(*self._prepared[warp], panorama, flat, reading, self.memory)
         if self.retouching:
             with fast_precision(device):
                 maps = (each[None].to(device) for each in (top, flat, layers[None]))

@@ -111,11 +111,10 @@ class LiftRecipe(Recipe):
     def updates(self, batch: Batch, progress: Progress) -> Iterator[Update]:
         reading: Reading = self.model(*(batch[name] for name in INPUTS))
         labels, drop = batch["surfaces"], batch["angles"][..., 1].repeat_interleave(2, 1).repeat_interleave(2, 2)
-        logits = reading.surfaces.movedim(1, -1).reshape(-1, len(Surface))
-        mistakes = F.cross_entropy(logits, labels.flatten().long(), ignore_index=IGNORED, reduction="none")
+        mistakes = F.cross_entropy(reading.surfaces.contiguous(), labels.long(), ignore_index=IGNORED, reduction="none")
         # Most of a top view comes from the few rows just under the horizon, and thin things there must not be lost.
         mattering = (labels != IGNORED) * (1 + ((drop > 0.02) & (drop < 0.2)) * (2 + 2 * (labels == Surface.OBSTACLE)))
-        surfaces = _weighted_mean(mistakes, mattering.flatten(), 1)
+        surfaces = _weighted_mean(mistakes, mattering, 1)
 
         # What stands below the horizon is what can be on the grid.
         upright = batch["upright"] * (0.15 + (batch["angles"][..., 1] > -0.02)) * (0.15 + (batch["log_ranges"] < 3.9))

@@ -136,7 +136,7 @@ class Volume(Encoder):
         with torch.autocast(poses.device.type, enabled=False):
             size = (self.high - self.low) / 2
             origins = ((poses[..., None, :3] - self.low) / size - 1).flip(-1)
-            directions = (self.rays @ camera_axes(poses) / size).flip(-1) + 1e-9
+            directions = (self.rays @ camera_axes(poses) / size).flip(-1) + 1e-7
             middles, halves = -origins / directions, directions.abs().reciprocal()
             near = (middles - halves).amax(dim=-1, keepdim=True).clamp(min=NEAREST)
             step = ((middles + halves).amin(dim=-1, keepdim=True) - near).clamp(min=0) / self.ray_samples
