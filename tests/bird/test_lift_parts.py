@@ -7,12 +7,13 @@ import torch
 
 from viewsmith.bird.lift import data
 from viewsmith.bird.lift.feet import foot_clues
+from viewsmith.bird.lift.filling import hidden_ground
 from viewsmith.bird.lift.frames import Surface
 from viewsmith.bird.lift.layout import Layout
 from viewsmith.bird.lift.lines import ground_lines, meeting_point
 from viewsmith.bird.lift.nodding import Nodding
 from viewsmith.bird.lift.obstacles import find_obstacles
-from viewsmith.bird.lift.painting import hidden_ground, paint_vehicles
+from viewsmith.bird.lift.painting import paint_vehicles
 from viewsmith.bird.lift.reader import Leveller
 from viewsmith.bird.lift.retoucher import MOST_ON_VEHICLES, Retoucher
 from viewsmith.bird.lift.tracking import Memory
@@ -64,7 +65,7 @@ def test_true_votes_give_the_true_vehicles(mirror):
         match = truth[np.linalg.norm(truth[:, :2] - one[:2], axis=1).argmin()]
         assert one[: Box.HEADING] == pytest.approx(match[[0, 1, 3, 4]], abs=0.05)
         assert np.cos(np.radians(one[Box.HEADING]) - match[2]) > 0.999
-        assert one[Box.RED : Box.SCORE] == pytest.approx((0.65, 0, 0))
+        assert one[Box.RED : Box.SCORE] == pytest.approx((0.6, 0, 0))
 
 
 def test_a_vehicle_is_painted_on_its_footprint_with_its_nose_first():
@@ -127,6 +128,14 @@ def test_hidden_ground_carries_the_road_and_verge_ahead():
     flat[..., 120:] = floats([0.15, 0.6, 0.15])[:, None, None]
     truth, flat[:, :150], seen[:150] = flat.clone(), 1, False
     assert (hidden_ground(flat, seen) - truth)[:, 60:150, [60, 110, 130, 170]].abs().max() < 0.05
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_hidden_ground_follows_a_bend(side):
+    rows, columns = torch.arange(320)[:, None], torch.arange(192)
+    truth = (0.2 + 0.6 * ((abs(columns - 96 - side * (320 - rows) ** 2 / 1800) - 30) / 2).sigmoid()).expand(3, -1, -1)
+    seen = (rows >= 120).expand(-1, 192)
+    assert (hidden_ground(truth * seen, seen) - truth)[:, 60:120].abs().mean() < 0.03
 
 
 @pytest.mark.parametrize("paints_vehicles", [False, True])

@@ -24,9 +24,9 @@ from viewsmith.novel.sweep.network import Sweep
 class Scene:
     """Add posed pictures in any order, then render."""
 
-    def __init__(self, model: str | Path = NOVEL_MODEL) -> None:
-        file, device = read_model(model), best_device()
-        network = GQN.from_file(file) if file.kind == GQN.kind else Sweep.from_file(file)
+    def __init__(self, model: str | Path | GQN | Sweep = NOVEL_MODEL) -> None:
+        """Given another scene's `model`, it shares that network, and so any refinement."""
+        network, device = model if isinstance(model, GQN | Sweep) else load_network(model), best_device()
         self.model = channels_last(network.to(device)).requires_grad_(False)
         self._renderer = GQNRenderer(network, device) if isinstance(network, GQN) else SweepRenderer(network, device)
 
@@ -112,6 +112,11 @@ class Scene:
         if not allowed or allowed[0] < 0 or allowed[-1] >= len(self.cameras):
             raise InputError(f"name at least one picture to use, by its number from 0 to {len(self.cameras) - 1}")
         return allowed
+
+
+def load_network(model: str | Path) -> GQN | Sweep:
+    file = read_model(model)
+    return GQN.from_file(file) if file.kind == GQN.kind else Sweep.from_file(file)
 
 
 def _check_rigid(camera: Camera) -> Camera:

@@ -1,7 +1,6 @@
-"""Paints what the camera does not see: hidden ground, and vehicles from above."""
+"""Paints vehicles from above."""
 
 import math
-from functools import lru_cache
 
 import numpy as np
 import torch
@@ -11,41 +10,12 @@ from torch.nn import functional as F
 from viewsmith.bird.lift.frames import USUAL_SIZE_M
 from viewsmith.bird.lift.layout import Layout
 from viewsmith.bird.lift.network import SPRITE_KINDS, SPRITE_SIZE
-from viewsmith.bird.lift.vehicles import Box, own_axes
+from viewsmith.bird.lift.vehicles import LORRY_HEIGHT_M, Box, own_axes
 from viewsmith.geometry import GroundGrid
 from viewsmith.geometry.warp import Window
 
-FILL_CELLS = 80
-"""Hidden ground is worked out on this many cells along the grid."""
-FILL_REACHES = (1, 9), (1, 31), (5, 61), (25, 121)
-"""In those cells, across and along. They are long and narrow because roads, lanes and verges run ahead."""
-NEARER_COUNTS = 25
-NO_GROUND = 0.35
 VEHICLE_MARGIN_M = 0.8
 """Within this of a vehicle lie its shadow and its fringe."""
-
-
-@lru_cache(maxsize=32)
-def _tents(outputs: int, inputs: int, reach: int) -> np.ndarray:
-    """The matrix that resamples a line, with a triangular filter that reaches this many outputs to each side."""
-    gaps = abs((np.arange(inputs) + 0.5) * outputs / inputs - np.arange(outputs)[:, None] - 0.5)
-    return ((1 - gaps / reach).clip(0) / reach * outputs / inputs).astype(np.float32)
-
-
-def _filtered(maps: Tensor, size: tuple[int, int], across: int = 1, along: int = 1) -> Tensor:
-    rows, columns = _tents(size[0], maps.shape[-2], along), _tents(size[1], maps.shape[-1], across)
-    return torch.from_numpy(rows) @ (maps @ torch.from_numpy(columns).T)
-
-
-def hidden_ground(flat: Tensor, seen: Tensor) -> Tensor:
-    """Return the ground's colours carried on from where it is seen."""
-    rows = min(FILL_CELLS, seen.shape[0])
-    size = rows, min(max(round(rows * seen.shape[1] / seen.shape[0]), 1), 4 * FILL_CELLS)
-    known = _filtered(torch.cat([flat * seen, seen[None].float()]), size)
-    total = known.mean(dim=(1, 2), keepdim=True) + 1e-4 * torch.tensor([NO_GROUND] * 3 + [1])[:, None, None]
-    for reach in reversed(FILL_REACHES):
-        total = total / NEARER_COUNTS + _filtered(known, size, *reach)
-    return F.interpolate((total[:3] / total[3:])[None], seen.shape, mode="bilinear")[0]
 
 
 def sprites_for(sprites: Tensor, grid: GroundGrid) -> Tensor:
@@ -60,9 +30,9 @@ def sprites_for(sprites: Tensor, grid: GroundGrid) -> Tensor:
 def _kinds(boxes: Tensor) -> Tensor:
     length, height, number = boxes[:, Box.LENGTH], boxes[:, Box.HEIGHT], SPRITE_KINDS.index
     kinds = torch.where(length > 4.3, number("saloon"), number("hatchback"))
-    for kind, taller_than in ("suv", 1.62), ("van", 1.9), ("lorry", 2.6):
+    for kind, taller_than in ("suv", 1.62), ("van", 1.9), ("lorry", LORRY_HEIGHT_M):
         kinds = torch.where(height > taller_than, number(kind), kinds)
-    return torch.where((height > 2.6) & (height < 3.4) & (length > 9), number("bus"), kinds)
+    return torch.where((height > LORRY_HEIGHT_M) & (height < 3.4) & (length > 9), number("bus"), kinds)
 
 
 def _window(grid: GroundGrid, box: Tensor) -> Window:

@@ -89,12 +89,15 @@ class LiftRecipe(Recipe):
         super().__init__()
         self.preset, self.model = preset, Lift(preset.network)
         self.model.backbone.load_imagenet()
-        self.model.sprites.copy_(
-            torch.from_numpy(np.stack([vehicle_from_above(kind, *SPRITE_SIZE) for kind in SPRITE_KINDS]))
-        )
+        self._render_sprites()
 
     def start_from(self, file: ModelFile) -> None:
         self.model.load_frozen(file, "paints_vehicles")
+        self._render_sprites()  # they are not learned, so the file's can only be older
+
+    def _render_sprites(self) -> None:
+        sprites = np.stack([vehicle_from_above(kind, *SPRITE_SIZE) for kind in SPRITE_KINDS])
+        self.model.sprites.copy_(torch.from_numpy(sprites))
 
     def optimisers(self) -> dict[str, Optimizer]:
         return {

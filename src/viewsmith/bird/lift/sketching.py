@@ -6,11 +6,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from viewsmith.bird.lift.filling import hidden_ground
 from viewsmith.bird.lift.frames import CELL
 from viewsmith.bird.lift.layout import Layout, read_at
 from viewsmith.bird.lift.network import Reading
 from viewsmith.bird.lift.obstacles import find_obstacles
-from viewsmith.bird.lift.painting import hidden_ground, paint_vehicles
+from viewsmith.bird.lift.painting import paint_vehicles
 from viewsmith.bird.lift.tracking import Memory
 from viewsmith.bird.lift.vehicles import SURE, Box, Cells, explained, find_vehicles
 from viewsmith.bird.result import Layer

@@ -17,7 +17,8 @@ USUAL_DOUBT = 0.07
 EVERY_CELL_BEYOND_M, FURTHEST_M = 14.0, 80.0
 MOST_VOTERS, MOST_VEHICLES = 1024, 24
 MOST_OVERLAP = 0.2
-ROOF_GAIN = 1.3
+LORRY_HEIGHT_M, SAME_PAINT = 2.6, 0.15
+ROOF_GAIN = 1.2
 """A roof gets more light than the sides that the camera sees."""
 
 
@@ -88,8 +89,9 @@ def find_vehicles(cells: Cells) -> Tensor:
     shares = torch.stack(clusters)
 
     def mean(values: Tensor, weights: Tensor) -> Tensor:
+        weighted = shares * weights
         # Clamped, as the ONNX exporter takes the addition of so small a number for none.
-        return values @ (shares * weights).T / (shares @ weights).clamp(min=1e-12)
+        return values @ weighted.T / weighted.sum(dim=1).clamp(min=1e-12)
 
     log_distance, _, cos_twice, sin_twice, cos, sin, *log_size = mean(votes, trust.square())
     distance, bearing = log_distance.exp(), mean(bearing[None], trust.square())[0]
@@ -98,7 +100,12 @@ def find_vehicles(cells: Cells) -> Tensor:
     facing = facing + torch.pi * (facing.cos() * cos + facing.sin() * sin < 0)
     length, width, height = (usual * log.exp() for usual, log in zip(USUAL_SIZE_M, log_size, strict=True))
     heading = ((facing - bearing) * (180 / torch.pi) + 540) % 360 - 180
-    roof = (mean(colour, (paint.square() + 1e-4) * (colour.amax(dim=0) + 0.08)) * ROOF_GAIN).clamp(max=1)
+    # A lorry's load is not its paint, but is most of it.
+    lit = (paint.square() + 1e-4 + (height[:, None] > LORRY_HEIGHT_M)) * (colour.amax(dim=0) + 0.08)
+    roof = mean(colour, lit)
+    for _ in range(2):  # towards the commonest colour, as windows and lights would grey a mean
+        roof = mean(colour, lit / (SAME_PAINT**2 + (colour[:, None] - roof[..., None]).square().sum(dim=0)).square())
+    roof = (roof * ROOF_GAIN).clamp(max=1)
     place = distance * bearing.sin(), distance * bearing.cos()
     boxes = torch.stack([*place, length, width, heading, height, *roof], dim=1)
     score = (shares.sum(dim=1) / FULL_SUPPORT_M2).clamp(max=1)

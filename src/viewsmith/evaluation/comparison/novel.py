@@ -19,7 +19,8 @@ from viewsmith.nn.metrics import psnr, ssim
 from viewsmith.novel.data import open_scenes
 from viewsmith.novel.gqn.network import GQN
 from viewsmith.novel.gqn.recipe import GQNPreset
-from viewsmith.novel.scene import Scene
+from viewsmith.novel.scene import Scene, load_network
+from viewsmith.novel.sweep.network import Sweep
 from viewsmith.novel.sweep.recipe import SweepPreset
 from viewsmith.progress import tracked
 from viewsmith.scenes.rooms import RoomKind
@@ -73,7 +74,7 @@ class NovelJob:
         """Rooms are never cached, so every entry pays for its own."""
 
     def check(self, model: Path) -> None:
-        _answer(model, self._question(0), self.views)
+        _answer(load_network(model), self._question(0), self.views)
 
     def first_truth(self) -> Array:
         return self._question(0).truth
@@ -100,8 +101,8 @@ class NovelJob:
         return ssim(from_pictures(answers), truths).mean().item()
 
     def _answers(self, model: Path | None, count: int, views: int) -> tuple[Array, Tensor]:
-        asked = self._questions[:count]
-        answers = np.stack([_answer(model, one, views) for one in tracked(asked, "scoring", len(asked))])
+        asked, network = self._questions[:count], load_network(model) if model else None
+        answers = np.stack([_answer(network, one, views) for one in tracked(asked, "scoring", len(asked))])
         return answers, from_pictures(np.stack([one.truth for one in asked]))
 
     @cached_property
@@ -121,7 +122,7 @@ class NovelJob:
         return Question(context, camera, truth)
 
 
-def _answer(model: Path | None, question: Question, views: int) -> Array:
+def _answer(model: GQN | Sweep | None, question: Question, views: int) -> Array:
     context = question.context[:views]
     if model is None:
         return min(context, key=lambda view: float(np.linalg.norm(view[1].position - question.query.position)))[0]
