@@ -11,7 +11,8 @@ from typing import Any, TypeVar
 
 import cv2
 
-T, R = TypeVar("T"), TypeVar("R")
+T = TypeVar("T")
+R = TypeVar("R")
 MOST_WORKERS = 4
 """More would only wait for the interpreter's lock."""
 _END: Any = object()
