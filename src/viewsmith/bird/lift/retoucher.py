@@ -1,7 +1,7 @@
 """The generator of `lift`: it repaints a sketched top view's hidden ground, and touches up its vehicles.
 
-Pixel losses reward fading whatever is not placed exactly, so it can change a vehicle only so far, and an obstacle
-not at all.
+Pixel losses reward fading whatever is not placed exactly, so it can only tint a vehicle, and cannot change an
+obstacle at all.
 """
 
 import torch
@@ -14,7 +14,7 @@ from viewsmith.nn.blocks import Block, doubled
 RESOLUTION_M = 0.1
 """The scale at which it was trained."""
 WIDTH, PATCH = 24, 4
-MOST_ON_VEHICLES = 0.22
+MOST_ON_VEHICLES = 0.08
 """Of the range of a colour."""
 
 
@@ -42,8 +42,9 @@ class Retoucher(nn.Module):
         if (shrink := resolution_m / RESOLUTION_M) < 1:
             maps = [F.interpolate(each, [max(round(side * shrink), 1) for side in each.shape[2:]]) for each in maps]
         correction = F.interpolate(self._correction(*maps).contiguous(), sketch.shape[2:], mode="bilinear")
-        change = correction[:, :3] + correction[:, 3:] * (sketch - 0.5)
-        limit = (layers == Layer.FILLED_GROUND) + MOST_ON_VEHICLES * self.paints_vehicles * (layers == Layer.VEHICLE)
+        filled = layers == Layer.FILLED_GROUND
+        change = correction[:, :3] + correction[:, 3:] * filled * (sketch - 0.5)
+        limit = filled + MOST_ON_VEHICLES * self.paints_vehicles * (layers == Layer.VEHICLE)
         return sketch + change.clamp(-limit, limit)
 
     def _correction(self, sketch: Tensor, flat: Tensor, layers: Tensor) -> Tensor:
