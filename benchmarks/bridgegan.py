@@ -52,7 +52,7 @@ def inference(model):
         "BridgeGAN inference, frames",
         len(frames),
         lambda: [reference(view) for _ in frames],
-        lambda: [ours.begin(frame, warp)() for frame in frames],
+        lambda: ours.begin([(frame, warp) for frame in frames]),
         2,
     )
 

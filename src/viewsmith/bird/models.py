@@ -9,7 +9,7 @@ import numpy as np
 
 from viewsmith.bird.cameras import KnownCamera
 from viewsmith.bird.result import Drawn
-from viewsmith.bird.views import GroundWarp
+from viewsmith.bird.views import Shot
 from viewsmith.errors import InputError
 from viewsmith.files.models import ModelFile, read_model
 from viewsmith.geometry import Array, GroundGrid
@@ -26,7 +26,7 @@ class TopViewModel(Protocol):
     def following(self) -> "TopViewModel":
         """Return the model for one sequence of frames, which it may remember."""
 
-    def begin(self, picture: Array, warp: GroundWarp) -> Callable[[], Drawn]:
+    def begin(self, shots: Sequence[Shot]) -> list[Callable[[], Drawn]]:
         """Do, on any thread, what needs no earlier frame. The results must be called in the frames' order."""
 
 
@@ -38,8 +38,8 @@ class Flat:
     def following(self) -> "Flat":
         return self
 
-    def begin(self, picture: Array, warp: GroundWarp) -> Callable[[], Drawn]:
-        return partial(Drawn, warp(picture), warp.valid.astype(np.uint8), [])
+    def begin(self, shots: Sequence[Shot]) -> list[Callable[[], Drawn]]:
+        return [partial(Drawn, warp(picture), warp.valid.astype(np.uint8), []) for picture, warp in shots]
 
 
 def wants_estimate(model: TopViewModel, known: KnownCamera) -> bool:

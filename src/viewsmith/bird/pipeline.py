@@ -1,8 +1,9 @@
 """Pictures in, top views out."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from viewsmith.files.arrays import as_picture
 from viewsmith.files.pictures import exif_focal_px
 from viewsmith.geometry import Array, GroundGrid
 
+BATCH = 4
 PITCH_STEP_DEG = 0.05
 """Tracked pitch moves in steps, so that the warp for each can be kept."""
 KEPT_CELLS = 4_000_000
@@ -37,13 +39,14 @@ class Stream:
         self._warp(camera.camera, grid)  # a grid out of sight is refused now
 
     def __call__(self, frame: Any) -> TopView:
-        return self._begin(self._aimed(as_picture(frame)))()
+        return next(self._begin([self._aimed(as_picture(frame))]))
 
     @contextmanager
     def over(self, frames: Iterable[Array]) -> Iterator[Iterator[TopView]]:
-        """Give the same views as calls would, but work on several frames at once."""
-        with in_parallel(self._begin, map(self._aimed, frames)) as futures:
-            yield (future.result()() for future in futures)
+        """Give the views that calls would, to within rounding, but work on several frames at once."""
+        aimed = map(self._aimed, frames)
+        with in_parallel(self._begin, iter(lambda: list(islice(aimed, BATCH)), [])) as futures:
+            yield (view for future in futures for view in future.result())
 
     def _aimed(self, frame: Array) -> tuple[Array, KnownCamera]:
         lens, mount, (height, width, _) = self.camera.camera.lens, self.camera.camera.mount, frame.shape
@@ -55,10 +58,10 @@ class Stream:
             self._applied_deg = round(nod_deg / PITCH_STEP_DEG) * PITCH_STEP_DEG
         return frame, self.camera.with_mount(pitch_deg=mount.pitch_deg + self._applied_deg)
 
-    def _begin(self, aimed: tuple[Array, KnownCamera]) -> Callable[[], TopView]:
-        frame, known = aimed
-        finish = self.model.begin(frame, self._warp(known.camera, self.grid))
-        return lambda: TopView(*finish(), known, self.grid)
+    def _begin(self, aimed: list[tuple[Array, KnownCamera]]) -> Iterator[TopView]:
+        """Each view is finished when it is asked for."""
+        finishers = self.model.begin([(frame, self._warp(known.camera, self.grid)) for frame, known in aimed])
+        return (TopView(*finish(), known, self.grid) for finish, (_, known) in zip(finishers, aimed, strict=True))
 
 
 class BirdsEye:

@@ -34,3 +34,7 @@ class GroundWarp(Warp):
         )
         crop = picture[max(top, 0) : bottom, max(left, 0) : right]
         return cv2.resize(crop, (self.grid.columns, self.grid.rows), interpolation=cv2.INTER_AREA)
+
+
+Shot = tuple[Array, GroundWarp]
+"""A picture, and its camera's warp onto the grid."""

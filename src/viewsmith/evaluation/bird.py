@@ -76,7 +76,7 @@ def drawn_views(model: TopViewModel, triples: Triples, numbers: Sequence[int], b
     if isinstance(model, Translator):  # it needs no camera, so pairs that come already warped will do
         with fast_precision(model.device):
             return model.network(batch[model.network.settings.sources[0]])
-    drawn = [model.begin(picture, warp)().picture for picture, warp in map(triples.front, numbers)]
+    drawn = [finish().picture for finish in model.begin([triples.front(number) for number in numbers])]
     return from_pictures(np.stack(drawn)).to(batch["bird"].device)
 
 

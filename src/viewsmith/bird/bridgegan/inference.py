@@ -1,6 +1,6 @@
 """BridgeGAN and its baselines at inference: the homography view in, the bird view out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -8,7 +8,7 @@ import torch
 
 from viewsmith.bird.bridgegan.networks import Generators
 from viewsmith.bird.result import Drawn, Layer
-from viewsmith.bird.views import GroundWarp
+from viewsmith.bird.views import GroundWarp, Shot
 from viewsmith.errors import InputError
 from viewsmith.geometry import Array, GroundGrid
 from viewsmith.nn.device import best_device, channels_last, fast_precision, from_pictures, to_pictures
@@ -32,8 +32,11 @@ class Translator:
     def following(self) -> "Translator":
         return self
 
+    def begin(self, shots: Sequence[Shot]) -> list[Callable[[], Drawn]]:
+        return [self._begin(*shot) for shot in shots]
+
     @torch.inference_mode()
-    def begin(self, picture: Array, warp: GroundWarp) -> Callable[[], Drawn]:
+    def _begin(self, picture: Array, warp: GroundWarp) -> Callable[[], Drawn]:
         flat = warp(picture)
         source = warp.frontal_view(picture) if self.network.settings.sources[0] == "frontal" else flat
         with fast_precision(self.device):

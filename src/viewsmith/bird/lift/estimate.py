@@ -78,7 +78,7 @@ def estimate_camera(reader: Reader, pictures: Sequence[Array], known: KnownCamer
 
 def _by_lines(reader: Reader, picture: Array, camera: RoadCamera, opinion: Opinion) -> tuple[float, float]:
     leveller = leveller_for(camera)
-    chances = reader.read([leveller.warp(picture)], camera, calibrated=False).surfaces[0].softmax(dim=0)
+    chances = reader.read([leveller.warp(picture)], [camera], calibrated=False).surfaces[0].softmax(dim=0)
     lines = ground_lines(picture, camera, leveller.panorama, chances[Surface.GROUND].numpy())
     return meeting_point(lines, opinion.errors[2], (opinion.doubts[0], opinion.doubts[2]))
 
@@ -103,7 +103,7 @@ def _opinion(reader: Reader, pictures: Sequence[Array], camera: RoadCamera) -> O
     below = torch.from_numpy(warp.valid[ROWS_ABOVE::2, ::2].copy())
     opinions = []
     for picture in pictures:
-        reading = reader.read([warp(picture)], camera, calibrated=False, mirrored=True)
+        reading = reader.read([warp(picture)], [camera], calibrated=False, mirrored=True)
         plain, mirrored = reading.camera_errors().numpy()
         logs = reading.camera_doubt.flatten(2)
         doubt = ((-2 * logs).softmax(dim=2) * logs).sum(dim=2).mean(dim=0).exp().numpy() * CAMERA_UNITS

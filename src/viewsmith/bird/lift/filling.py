@@ -68,4 +68,5 @@ def _tents(outputs: int, inputs: int, reach: int) -> np.ndarray:
 
 def _filtered(maps: Tensor, size: tuple[int, int], across: int = 1, along: int = 1) -> Tensor:
     rows, columns = _tents(size[0], maps.shape[-2], along), _tents(size[1], maps.shape[-1], across)
-    return torch.from_numpy(rows) @ (maps @ torch.from_numpy(columns).T)
+    maps = torch.from_numpy(rows).expand(len(maps), -1, -1).bmm(maps)
+    return maps if across == 1 and size[1] == maps.shape[-1] else maps @ torch.from_numpy(columns).T

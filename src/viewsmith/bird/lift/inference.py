@@ -1,7 +1,8 @@
 """`lift` from a picture to a top view."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import groupby
 from weakref import WeakKeyDictionary
 
 import torch
@@ -14,8 +15,8 @@ from viewsmith.bird.lift.sketching import sketch
 from viewsmith.bird.lift.tracking import Memory
 from viewsmith.bird.lift.vehicles import Box
 from viewsmith.bird.result import Drawn
-from viewsmith.bird.views import GroundWarp
-from viewsmith.geometry import Array, Footprint
+from viewsmith.bird.views import GroundWarp, Shot
+from viewsmith.geometry import Footprint
 from viewsmith.nn.device import fast_precision, from_pictures, to_pictures
 
 
@@ -31,12 +32,24 @@ class Lifter:
         return follower
 
     @torch.inference_mode()
-    def begin(self, picture: Array, warp: GroundWarp) -> Callable[[], Drawn]:
+    def begin(self, shots: Sequence[Shot]) -> list[Callable[[], Drawn]]:
+        finishers: list[Callable[[], Drawn]] = []
+        # A nod can change the panorama's size, and a batch has one.
+        for _, alike in groupby(shots, lambda shot: self._layout(shot[1]).leveller.panorama):
+            pictures, warps = zip(*alike, strict=True)
+            panoramas = [self._layout(warp).leveller.warp(each) for each, warp in zip(pictures, warps, strict=True)]
+            readings = self.reader.read(panoramas, [warp.camera for warp in warps], calibrated=True)
+            for number, warp in enumerate(warps):
+                maps = from_pictures(panoramas[number]), from_pictures(warp(pictures[number])).contiguous()
+                finishers.append(
+                    partial(self._finish, warp, *maps, Reading(*(each[number, None] for each in readings)))
+                )
+        return finishers
+
+    def _layout(self, warp: GroundWarp) -> Layout:
         if warp not in self._prepared:
             self._prepared[warp] = Layout(warp), sprites_for(self.reader.network.sprites.cpu(), warp.grid)
-        panorama, flat = self._prepared[warp][0].leveller.warp(picture), from_pictures(warp(picture)).contiguous()
-        reading = self.reader.read([panorama], warp.camera, calibrated=True)
-        return partial(self._finish, warp, from_pictures(panorama), flat, reading)
+        return self._prepared[warp][0]
 
     @torch.inference_mode()
     def _finish(self, warp: GroundWarp, panorama: torch.Tensor, flat: torch.Tensor, reading: Reading) -> Drawn:

@@ -28,9 +28,9 @@ def find_obstacles(layout: Layout, surfaces: Tensor, standing: Tensor, ranges: T
     counted = (above_ground > LOWEST_M) & (above_ground < HIGHEST_M) & (doubt < MOST_DOUBT)
     metres = (2 * standing - 0.6).clamp(0, 1) * counted * distance * (CELL / FOCAL / LEAST_HEIGHT_M)
     reach = (THINNEST_M / distance + DOUBTS_DEEP * doubt).clamp(max=DEEPEST)
-    gaps = (layout.log_rings[:, None] - log_range.T[:, None]) / reach.T[:, None]
-    weighted = (torch.cat([metres[None], metres * colour])).permute(2, 1, 0)
-    rings = ((1 - gaps * gaps).clamp(min=0) @ weighted).permute(2, 1, 0)
+    gaps = (layout.log_rings - log_range.T.contiguous()[..., None]) / reach.T.contiguous()[..., None]
+    weighted = torch.cat([metres[None], metres * colour]).permute(2, 0, 1).contiguous()
+    rings = (weighted @ gaps.square_().neg_().add_(1).relu_()).permute(1, 2, 0).contiguous()
 
     foot = read_at(surfaces[1:], layout.rings_in_panorama) * read_at(surfaces[:1], layout.before_rings) * FOOT_WEIGHT
     rings = rings + torch.cat([foot, foot * read_at(colour, layout.rings_in_panorama)])

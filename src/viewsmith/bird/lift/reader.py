@@ -71,13 +71,11 @@ class Reader:
 
     @torch.inference_mode()
     def read(
-        self, panoramas: Sequence[Array], camera: RoadCamera, *, calibrated: bool, mirrored: bool = False
+        self, panoramas: Sequence[Array], cameras: Sequence[RoadCamera], *, calibrated: bool, mirrored: bool = False
     ) -> Reading:
         """With `mirrored`, each panorama's mirror image follows, in the second half of the batch."""
         pictures = from_pictures(np.stack(panoramas))
-        in_frame, angles, hints = (
-            each.expand(len(pictures), *each.shape[1:]) for each in conditions(camera, calibrated)
-        )
+        in_frame, angles, hints = map(torch.cat, zip(*(conditions(each, calibrated) for each in cameras), strict=True))
         if mirrored:
             pictures, in_frame = (torch.cat([maps, maps.flip(-1)]) for maps in (pictures, in_frame))
             angles, hints = (torch.cat([each, each]) for each in (angles, hints))

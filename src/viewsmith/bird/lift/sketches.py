@@ -60,7 +60,7 @@ class Sketches:
     def __getitem__(self, number: int) -> Sample:
         if (sample := self._kept.get(number)) is None:
             front, warp, top, known, labels = self.example(number)
-            drawn = self._lifter.begin(front, warp)()
+            drawn = self._lifter.begin([(front, warp)])[0]()
             if labels is not None:
                 # Roofs and treetops are not ground, and a misplaced vehicle would teach it to fade them all.
                 known = (
