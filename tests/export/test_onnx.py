@@ -79,7 +79,8 @@ def test_sweep_takes_pictures_lenses_and_poses(command, tmp_path):
     inputs = [view.picture for view in given], [numbers] * 2, poses[:2], numbers, poses[2], (0.3, 2.8)
     (picture, depth, seen), gaps = both(path, sweep_graph(Scene().model, 2, (70, 50)), *inputs)
     assert gaps.max() <= 1
-    assert abs(picture.astype(int) - truth.picture).mean() < 4
+    ours, *copies = (abs(each.astype(int) - truth.picture).mean() for each in (picture, *inputs[0]))
+    assert ours < min(copies) / 2
     assert np.median(abs(depth / truth.depth - 1)[np.isfinite(truth.depth)]) < 0.08
     assert seen.mean() > 0.8
 

@@ -18,7 +18,7 @@ from viewsmith.geometry import Array, RoadCamera
 
 START_PITCHES_DEG = 0.0, -9.0, 11.0, 24.0
 MOST_ROUNDS, SETTLED_DEG = 6, 0.25
-LEAST_GROUND, MOST_DOUBT_DEG = 0.22, 0.6
+LEAST_GROUND, MOST_DOUBT_DEG = 0.22, 0.49
 MOST_YAW_DOUBT_DEG = 2.1
 MIRROR = np.array([1, -1, -1, 1, 1])
 
