@@ -17,7 +17,7 @@ from viewsmith.demo import HINTS, drive
 from viewsmith.scenes.caster import render
 from viewsmith.scenes.streets import make_street
 
-FRAMES = 1000
+FRAMES = 2000
 
 
 def opencv_loop(source, out):

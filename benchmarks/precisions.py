@@ -3,6 +3,7 @@
 import copy
 import os
 from functools import cache, partial
+from itertools import product
 from pathlib import Path
 from unittest.mock import patch
 
@@ -40,7 +41,12 @@ def compare(title, count, plain, ours, rounds=3):
 
 
 def plain_copy(network):
-    return copy.deepcopy(network).to(memory_format=torch.contiguous_format)
+    """With PyTorch's own layers, in its usual memory order."""
+    network = copy.deepcopy(network).to(memory_format=torch.contiguous_format)
+    for layer, kind in product(network.modules(), (torch.nn.Conv2d, torch.nn.GroupNorm)):
+        if isinstance(layer, kind):
+            layer.__class__ = kind
+    return network
 
 
 def trainer_for(preset, seed=0):
@@ -59,7 +65,7 @@ def take_step(trainer, batch, step=0):
 
 def compare_training(title, trainer, batch, plain):
     step = partial(take_step, trainer, batch)
-    times = compare(title, trainer.run.preset.batch_size, plain, step, rounds=1)
+    times = compare(title, trainer.run.preset.batch_size, plain, step)
     shares = [_flops(each, step) / taken / _peak(each) for each, taken in zip(PRECISIONS, times, strict=True)]
     cells = (f"{share:.0%} of {_peak(each) / 1e9:.0f} GFLOP/s" for share, each in zip(shares, PRECISIONS, strict=True))
     row("Its share of the peak", "", *cells)

@@ -8,7 +8,7 @@ from timing import heading, row
 
 from viewsmith.presets import PRESETS
 
-FIRST_STEP, MOST_STEPS, MOST_SECONDS = 1000, 32, 2.5
+FIRST_STEP, MOST_STEPS, MOST_SECONDS = 1000, 32, 1.5
 
 
 def _timed(job, *arguments):

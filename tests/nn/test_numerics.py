@@ -5,8 +5,9 @@ from skimage.metrics import peak_signal_noise_ratio, structural_similarity
 from torch.nn import functional as F
 
 from viewsmith.nn import lpips
+from viewsmith.nn.adversarial import patch_discriminator
 from viewsmith.nn.device import uses_bf16
-from viewsmith.nn.fast import convolution, tanh
+from viewsmith.nn.fast import InstanceNorm, convolution, tanh
 from viewsmith.nn.metrics import psnr, ssim
 from viewsmith.training.muon import orthogonalised
 
@@ -81,3 +82,16 @@ def test_bf16_is_used_only_where_the_processor_has_it(monkeypatch, native):
     monkeypatch.delenv("VIEWSMITH_PRECISION")
     monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: native)
     assert uses_bf16(torch.device("cpu")) is native
+
+
+@pytest.mark.parametrize("size", [(2, 1), (7, 5), (10, 6)])
+@pytest.mark.parametrize(
+    ("layer", "plain"), [(InstanceNorm(3), torch.nn.GroupNorm), (patch_discriminator(4, 1)[0], torch.nn.Conv2d)]
+)
+def test_faster_layers_have_the_outputs_and_gradients_of_pytorchs_own(layer, plain, size):
+    maps = torch.randn(2, 3, *size, dtype=torch.double, requires_grad=True)
+    torch.nn.init.normal_(layer.double().weight)
+    ours, wanted = layer(maps), plain.forward(layer, maps)
+    torch.testing.assert_close(ours, wanted)
+    slopes = torch.randn_like(ours)
+    torch.testing.assert_close(*(torch.autograd.grad(each, [maps, layer.weight], slopes) for each in (ours, wanted)))

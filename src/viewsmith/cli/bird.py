@@ -1,5 +1,6 @@
 """viewsmith bird"""
 
+import gc
 from pathlib import Path
 
 from viewsmith.cli.options import CameraOptions, GridOptions
@@ -35,12 +36,16 @@ def run(
         sequence: The folder's pictures are one camera's frames, in order.
         side_by_side: Show the source, then the top view with range marks and a scale bar.
     """
-    from viewsmith.bird.convert import Converter
-    from viewsmith.bird.pipeline import BirdsEye
+    gc.disable()  # imports leave no garbage, and looking for it takes a tenth of one picture's time
+    try:
+        from viewsmith.bird.convert import Converter
+        from viewsmith.bird.pipeline import BirdsEye
 
-    faults = Converter(BirdsEye(camera.hints(), model, grid.grid()), layers, mark, side_by_side, sequence).convert(
-        input, output
-    )
+        eye = BirdsEye(camera.hints(), model, grid.grid())
+    finally:
+        gc.freeze()
+        gc.enable()
+    faults = Converter(eye, layers, mark, side_by_side, sequence).convert(input, output)
     for fault in faults:
         note(f"viewsmith: {fault}")
     return 1 if faults else 0

@@ -37,7 +37,7 @@ EXAMPLES = """Examples:
 
 viewsmith COMMAND --help lists a command's options."""
 USER_MISTAKE, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, NEVER = -1, -3, -1
 
 
 def main() -> None:
@@ -84,5 +84,5 @@ def _overview() -> str:
 def keep_freed_memory() -> None:
     """glibc hands each large array back to the kernel, and faulting it in again slows every layer."""
     if platform.libc_ver()[0] == "glibc":
-        for option in M_TRIM_THRESHOLD, M_MMAP_THRESHOLD:
-            ctypes.CDLL(None).mallopt(option, 1 << 30)
+        for option, value in (M_TRIM_THRESHOLD, NEVER), (M_MMAP_THRESHOLD, 1 << 30):
+            ctypes.CDLL(None).mallopt(option, value)

@@ -7,8 +7,11 @@ from typing import Literal
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from viewsmith.nn.fast import InstanceNorm
+
 AdversarialForm = Literal["logistic", "least-squares"]
 Norm = Callable[[int], nn.Module]
+MOST_COLUMNS_AS_MATRIX = 12
 
 
 def judged_real(scores: Tensor, form: AdversarialForm) -> Tensor:
@@ -27,20 +30,22 @@ def feature_matching(fake: Tensor, real: Tensor, mean_over_ranks: Callable[[Tens
 
 
 class _Halving(nn.Conv2d):
+    """A 3×3 layer of stride 2. Small maps go through a matrix product, as oneDNN would spend its time reordering
+    the weights, and in bf16 gives wrong gradients for a single column."""
+
     def forward(self, maps: Tensor) -> Tensor:
-        # In bf16, oneDNN gives wrong gradients for a single column. A second, of zeros, changes no output.
-        return super().forward(F.pad(maps, (0, 1)) if maps.shape[3] == 1 else maps)
+        if maps.shape[3] > MOST_COLUMNS_AS_MATRIX:
+            return super().forward(maps)
+        patches = F.pad(maps, (1, 1, 1, 1)).unfold(2, 3, 2).unfold(3, 3, 2).movedim(1, -1)
+        weight = self.weight.movedim(1, -1).flatten(1)
+        outputs = F.linear(patches.reshape(-1, weight.shape[1]), weight, self.bias)
+        return outputs.unflatten(0, patches.shape[:3]).movedim(-1, 1)
 
 
 def patch_discriminator(width: int, halvings: int, inputs: int = 3) -> nn.Sequential:
     widths = [inputs, *(width << level for level in range(halvings))]
     layers = [(_Halving(a, b, 3, 2, 1), nn.LeakyReLU(inplace=True)) for a, b in pairwise(widths)]
     return nn.Sequential(*(layer for pair in layers for layer in pair), nn.Conv2d(widths[-1], 1, 1))
-
-
-def instance_norm(channels: int) -> nn.Module:
-    # One group a channel, which unlike InstanceNorm2d keeps memory channels last.
-    return nn.GroupNorm(channels, channels)
 
 
 def dcgan_stage(inputs: int, outputs: int, norm: Norm | None, stride: int = 2) -> nn.Sequential:
@@ -57,8 +62,8 @@ def pix2pix_discriminator(width: int, halvings: int, inputs: int = 3) -> nn.Sequ
     """With three halvings, each score sees 70×70 pixels."""
     widest = width << halvings
     return nn.Sequential(
-        *_dcgan_stages(inputs, width, halvings, instance_norm),
-        dcgan_stage(widest // 2, widest, instance_norm, stride=1),
+        *_dcgan_stages(inputs, width, halvings, InstanceNorm),
+        dcgan_stage(widest // 2, widest, InstanceNorm, stride=1),
         nn.Conv2d(widest, 1, 4, padding=1),
     )
 

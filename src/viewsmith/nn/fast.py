@@ -5,7 +5,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional as F
 
 TILE = 4
@@ -20,6 +20,21 @@ def tanh(values: Tensor) -> Tensor:
     if values.device.type != "cpu" or values.dtype != torch.float32:
         return values.tanh()
     return 2 * torch.sigmoid(2 * values) - 1
+
+
+class InstanceNorm(nn.GroupNorm):
+    """One group a channel, which unlike InstanceNorm2d keeps memory channels last."""
+
+    def __init__(self, channels: int, affine: bool = True) -> None:
+        super().__init__(channels, channels, affine=affine)
+
+    def forward(self, maps: Tensor) -> Tensor:
+        if not maps.requires_grad or maps.device.type != "cpu":
+            return super().forward(maps)
+        # Group norm's backward pass is over ten times slower than that of a batch norm on each sample.
+        options = self.weight, self.bias, None, None, True, 0.0, self.eps, False
+        parts = [torch.batch_norm(sample, *options) for sample in maps.split(1)]
+        return torch.cat(parts) if len(parts) > 1 else parts[0]
 
 
 def convolution(weight: Tensor) -> Convolution:

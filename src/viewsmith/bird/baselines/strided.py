@@ -7,8 +7,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from viewsmith.bird.bridgegan.networks import BridgeSettings, Code, Decoded
-from viewsmith.nn.adversarial import Norm, dcgan_stage, instance_norm
-from viewsmith.nn.fast import tanh
+from viewsmith.nn.adversarial import Norm, dcgan_stage
+from viewsmith.nn.fast import InstanceNorm, tanh
 
 MOST_DOUBLINGS = 3
 DROPOUT_STAGES = 3
@@ -20,7 +20,7 @@ def _widths(s: BridgeSettings) -> list[int]:
 
 def _norm(u_net: bool) -> Norm:
     # pix2pix normalises each batch of one by its own statistics, also at inference: that is instance norm.
-    return instance_norm if u_net else nn.BatchNorm2d
+    return InstanceNorm if u_net else nn.BatchNorm2d
 
 
 class StridedEncoder(nn.Module):

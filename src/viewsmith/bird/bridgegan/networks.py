@@ -9,7 +9,7 @@ from torch.nn import functional as F
 
 from viewsmith.errors import InputError
 from viewsmith.geometry import GroundGrid
-from viewsmith.nn.fast import tanh
+from viewsmith.nn.fast import InstanceNorm, tanh
 from viewsmith.nn.stored import StoredModel, settings
 
 Domain = Literal["homography", "bird", "frontal"]
@@ -65,8 +65,7 @@ class Decoded(NamedTuple):
 
 
 def _norm(channels: int, s: BridgeSettings) -> nn.Module:
-    # Instance norm as one group a channel, which unlike InstanceNorm2d keeps memory channels last.
-    return nn.Identity() if s.shortcuts else nn.GroupNorm(channels, channels, affine=False)
+    return nn.Identity() if s.shortcuts else InstanceNorm(channels, affine=False)
 
 
 def _leak() -> nn.Module:
@@ -191,7 +190,11 @@ class Generators(StoredModel):
         return (bird / 2 + 0.5).clamp(0, 1)
 
     def noisy(self, features: Tensor, sigma: float) -> Tensor:
-        return features + sigma * torch.randn_like(features) if self.training and sigma else features
+        if not (self.training and sigma):
+            return features
+        # Only plain fp32 tensors are filled with vector instructions.
+        noise = torch.randn(features.movedim(1, -1).shape, device=features.device)
+        return features.add(noise.movedim(-1, 1).to(features.dtype), alpha=sigma)
 
 
 class BridgeGAN(Generators):
