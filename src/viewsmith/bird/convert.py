@@ -2,11 +2,12 @@
 
 import json
 import time
-from collections import Counter
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import partial
-from itertools import tee
 from pathlib import Path
 
 from viewsmith.bird.display import marked, side_by_side
@@ -131,9 +132,10 @@ class Converter:
             staging = stack.enter_context(filling(out.parent))
             writer = stack.enter_context(VideoWriter(staging / out.name, reader.rate))
             log = stack.enter_context((staging / lines.name).open("w")) if self.layers else None
-            frames, ahead = tee(stack.enter_context(read_ahead(reader)))
-            views = stack.enter_context(stream.over(frame for _, frame in ahead))
-            for (time_s, frame), view in tracked(zip(frames, views, strict=True), "frames", reader.frame_count):
+            waiting = deque[tuple[Fraction, Array]]()  # itertools.tee would keep dozens of used frames
+            views = stack.enter_context(stream.over(_noted(stack.enter_context(read_ahead(reader)), waiting)))
+            for view in tracked(views, "frames", reader.frame_count):
+                time_s, frame = waiting.popleft()
                 writer.write(self._shown(frame, view), time_s)
                 if log:
                     write_indexed(staging / layers.name / f"{count:06}.png", view.layers, LAYER_COLOURS)
@@ -148,3 +150,9 @@ class Converter:
                 stale.unlink()
         print(f"{out}: {count} frames, {count / (time.perf_counter() - started):.0f} a second")
         return [reader.cut_off] if reader.cut_off else []
+
+
+def _noted(frames: Iterable[tuple[Fraction, Array]], waiting: deque[tuple[Fraction, Array]]) -> Iterator[Array]:
+    for timed in frames:
+        waiting.append(timed)
+        yield timed[1]

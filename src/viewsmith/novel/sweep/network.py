@@ -57,10 +57,15 @@ class Drawing(NamedTuple):
     """From coarse to fine."""
 
 
+def _parts(levels: Tensor, samples_each: float) -> tuple[Tensor, ...]:
+    if torch.compiler.is_exporting():  # a graph would repeat all its nodes for each part, and take minutes to write
+        return (levels,)
+    return levels.split(max(int(CACHED_SAMPLES / samples_each), 1), dim=1)
+
+
 def _gathered(rig: Rig, views: Tensor, rays: Tensor, levels: Tensor, middle: Tensor, *, pooled: bool) -> Tensor:
     closeness = rig.closeness(rig.angles(rays, rig.inverse_depth(middle)))
-    together = max(CACHED_SAMPLES // closeness.numel(), 1)
-    parts = [evidence(rig, views, rays, some, closeness, pooled=pooled) for some in levels.split(together, dim=1)]
+    parts = [evidence(rig, views, rays, some, closeness, pooled=pooled) for some in _parts(levels, closeness.numel())]
     return torch.cat(parts, dim=1)
 
 
@@ -167,8 +172,8 @@ class Sweep(StoredModel):
         place = torch.broadcast_tensors(
             (2 * x * depth).clamp(-3, 3), (3 * y * depth).clamp(-3, 3), depth - 1, 3 * levels - 1.5
         )
-        together = max(2 * CACHED_SAMPLES // (rig.presence.numel() * x[0].numel()), 1)
-        opinions = [self.gatherer(rig, context.described, halved(rays), some) for some in levels.split(together, dim=1)]
+        parts = _parts(levels, rig.presence.numel() * x[0].numel() / 2)
+        opinions = [self.gatherer(rig, context.described, halved(rays), some) for some in parts]
         logits, volume = self.volume(torch.cat([found, torch.stack(place, dim=-1)], dim=-1), torch.cat(opinions, dim=1))
         chances = logits.softmax(dim=1)
         # Sharpened, so that a second, weaker peak does not drag the depth into the empty space between.
