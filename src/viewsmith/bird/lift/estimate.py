@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 import torch
 
@@ -19,6 +20,7 @@ from viewsmith.geometry import Array, RoadCamera
 START_PITCHES_DEG = 0.0, -9.0, 11.0, 24.0
 MOST_ROUNDS, SETTLED_DEG = 6, 0.25
 LEAST_GROUND, MOST_DOUBT_DEG = 0.22, 0.49
+LEAST_CONTRAST = 3.0
 MOST_YAW_DOUBT_DEG = 2.1
 MIRROR = np.array([1, -1, -1, 1, 1])
 
@@ -110,6 +112,8 @@ def _opinion(reader: Reader, pictures: Sequence[Array], camera: RoadCamera) -> O
         ground = (
             reading.surfaces[0, :, ROWS_ABOVE // 2 :].softmax(dim=0)[Surface.GROUND] * below
         ).sum() / below.sum().clamp(min=1)
-        opinions.append(Opinion((plain + MIRROR * mirrored) / 2, doubt, ground.item()))
+        # The network can take an even grain, as of static or a covered lens, for asphalt.
+        blank = cv2.resize(picture, (8, 8), interpolation=cv2.INTER_AREA).std(axis=(0, 1)).max() < LEAST_CONTRAST
+        opinions.append(Opinion((plain + MIRROR * mirrored) / 2, doubt, 0 if blank else ground.item()))
     errors, doubts, grounds = zip(*([opinion for opinion in opinions if opinion.shows_road] or opinions), strict=True)
     return Opinion(np.median(errors, axis=0), np.median(doubts, axis=0), float(np.median(grounds)))
