@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval
 
 from viewsmith.errors import InputError, needs_extra
+from viewsmith.nn.device import channels_last
 
 
 def hub_weights(repository: str) -> dict[str, Tensor]:
@@ -53,7 +54,12 @@ class ResNetFeatures(nn.Module):
         return low, self.stages[3](self.stages[2](self.stages[1](low)))
 
 
-@cache
 def resnet_features(device: torch.device) -> nn.Module:
     """Shared, and held by no recipe, so that it stays out of checkpoints."""
-    return ResNetFeatures().requires_grad_(False).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    # Autocast would cast frozen weights anew on every call.
+    return _resnet(device, torch.bfloat16 if torch.is_autocast_enabled(device.type) else torch.float32)
+
+
+@cache
+def _resnet(device: torch.device, dtype: torch.dtype) -> nn.Module:
+    return channels_last(ResNetFeatures().requires_grad_(False).to(device, dtype))

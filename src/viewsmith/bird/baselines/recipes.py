@@ -49,8 +49,9 @@ class Pix2pixRecipe(TranslationRecipe):
     def __init__(self, preset: BaselinePreset) -> None:
         super().__init__(preset, Baseline(preset.network), {"bird": _patch_judge(preset, inputs=6)})
 
-    def judge(self, pictures: Tensor, domain: Domain, real: dict[str, Tensor]) -> Tensor:
-        return self.discriminators[domain](torch.cat([real[self.model.settings.sources[0]], pictures], dim=1))
+    def judge(self, groups: list[Tensor], domain: Domain, real: dict[str, Tensor]) -> list[Tensor]:
+        source = real[self.model.settings.sources[0]]
+        return super().judge([torch.cat([source, group], dim=1) for group in groups], domain, real)
 
 
 class History(nn.Module):
@@ -106,6 +107,10 @@ class DiscoGANRecipe(TranslationRecipe):
             return whole_picture_discriminator(*size, network.grid.rows, network.grid.columns)
 
         super().__init__(preset, Baseline(network), {domain: judge() for domain in network.domains})
+
+    def judge(self, groups: list[Tensor], domain: Domain, real: dict[str, Tensor]) -> list[Tensor]:
+        # True and made pictures must not share the statistics of a batch norm.
+        return [self.discriminators[domain](group) for group in groups]
 
     def cycle_distance(self, back: Tensor, start: Tensor) -> Tensor:
         return F.mse_loss(back, start)

@@ -138,9 +138,11 @@ class TranslationRecipe(Recipe):
         def add(name: str, value: Tensor, mapping: Mapping | None = None) -> None:
             losses[name] = losses[name] + getattr(weights, name) * self._share(mapping) * value
 
+        if weights.adversarial:  # Eq. 3, in the non-saturating form
+            for end, made in _by_end(fakes).items():
+                for mapping, scores in zip(made, self.judge(list(made.values()), end, real), strict=True):
+                    add("adversarial", judged_real(scores, self.form), mapping)
         for (start, end), fake in fakes.items():
-            if weights.adversarial:  # Eq. 3, in the non-saturating form
-                add("adversarial", judged_real(self.judge(fake, end, real), self.form), (start, end))
             add("pixel", F.l1_loss(fake, real[end][: len(fake)]), (start, end))
             if side and weights.cycle:  # Eq. 4-6
                 back = self.model.decode(self.model.encode(fake[:side], end), start).picture
@@ -160,9 +162,9 @@ class TranslationRecipe(Recipe):
             losses.update({name: self._share(None) * value for name, value in self.code_losses(codes).items()})
         yield Update("generators", dict(losses))
 
-    def judge(self, pictures: Tensor, domain: Domain, real: dict[str, Tensor]) -> Tensor:
-        """Score pictures of a domain. `real` is the batch that they were made from."""
-        return self.discriminators[domain](pictures)
+    def judge(self, groups: list[Tensor], domain: Domain, real: dict[str, Tensor]) -> list[Tensor]:
+        """Score groups of a domain's pictures, in one pass. `real` is the batch that they were made from."""
+        return list(self.discriminators[domain](torch.cat(groups)).split([len(group) for group in groups]))
 
     def shown_fakes(self, fakes: Tensor, domain: Domain) -> Tensor:
         """Return the fakes that a discriminator learns from."""
@@ -182,13 +184,13 @@ class TranslationRecipe(Recipe):
 
     def _discriminator_loss(self, real: dict[str, Tensor], fakes: dict[Mapping, Tensor]) -> Tensor:
         """Eq. 2-3. Two mappings end in the bird view, so its true pictures count twice but are judged once."""
-        true_scores, terms = {}, []
-        for (start, end), fake in fakes.items():
-            if end not in true_scores:
-                true_scores[end] = self.judge(real[end][: len(fake)], end, real)
-            fake_scores = self.judge(self.shown_fakes(fake.detach(), end), end, real)
-            term = judged_real(true_scores[end][: len(fake)], self.form) + judged_fake(fake_scores, self.form)
-            terms.append(term * self._share((start, end)))
+        terms = []
+        for end, made in _by_end(fakes).items():
+            shown = [self.shown_fakes(fake.detach(), end) for fake in made.values()]
+            true_scores, *fake_scores = self.judge([real[end][: len(shown[0])], *shown], end, real)
+            for mapping, scores in zip(made, fake_scores, strict=True):
+                term = judged_real(true_scores[: len(scores)], self.form) + judged_fake(scores, self.form)
+                terms.append(term * self._share(mapping))
         return torch.stack(terms).sum()
 
     def preview(self, model: StoredModel, batch: Batch) -> list[Tensor]:
@@ -222,9 +224,15 @@ def feature_loss(birds: list[Tensor], target: Tensor) -> Tensor:
     with torch.no_grad():
         wanted = network(target)
     terms = [
-        F.mse_loss(got.float(), want.float()) for bird in birds for got, want in zip(network(bird), wanted, strict=True)
+        F.mse_loss(got, want.float())
+        for maps, want in zip(network(torch.cat(birds)), wanted, strict=True)
+        for got in maps.float().chunk(len(birds))
     ]
     return torch.stack(terms).sum()
+
+
+def _by_end(fakes: dict[Mapping, Tensor]) -> dict[Domain, dict[Mapping, Tensor]]:
+    return {end: {mapping: fake for mapping, fake in fakes.items() if mapping[1] == end} for _, end in fakes}
 
 
 def _first(code: Code, count: int) -> Code:
