@@ -36,7 +36,7 @@ def write_as_others_do(path, picture, pix_fmt="yuv420p", turn_deg=0, first_pts=0
     """Twelve frames of H.264 with B-frames."""
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", 25, {"x264-params": "bframes=2:b-adapt=0:keyint=4"})
-        stream.height, stream.width, stream.pix_fmt = *picture.shape[:2], pix_fmt
+        stream.cctx.height, stream.cctx.width, stream.cctx.pix_fmt = *picture.shape[:2], pix_fmt
         if turn_deg:
             stream.set_display_rotation(turn_deg)
         if sound_s:
@@ -139,3 +139,19 @@ def test_any_bytes(tmp_path, suffix, data):
     (path := tmp_path / f"bad{suffix}").write_bytes(data.draw(damaged(good.read_bytes())))
     with suppress(InputError):
         assert (np.diff(read(path)[1]) > 0).all()
+
+
+def test_tags_that_are_not_utf8_do_no_harm(tmp_path):
+    path = write(tmp_path / "clip.mp4", [0, 0.04])
+    content = path.read_bytes()
+    assert b"VideoHandler" in content
+    path.write_bytes(content.replace(b"VideoHandler", b"Vid\xe9oHandl\xe9r").replace(b"Lavf", b"L\xe0vf"))
+    assert len(read(path)[2]) == 2
+
+
+def test_spaced_frames_are_those_of_the_whole_clip(tmp_path):
+    _, times, frames = read(path := write(tmp_path / "clip.mp4", [0, 0.04, 0.1, 0.2, 0.24, 0.5, 0.6]))
+    with VideoReader(path) as reader:
+        spaced_times, spaced = zip(*reader.every(3), strict=True)
+    assert list(map(float, spaced_times)) == times[::3]
+    assert (spaced == frames[::3]).all()

@@ -28,6 +28,16 @@ def test_filtering_shifts_nothing(lens):
     assert abs(warp(ramps) - camera.ground_to_picture(grid.centres())[0]).max() < 0.05
 
 
+@pytest.mark.parametrize(("step", "halvings"), [(3, 0), (5, 1), (9, 2)])
+def test_a_large_picture_is_halved_with_no_shift_or_aliasing(step, halvings):
+    places = pixel_centres(40, 30) * step + 20.3
+    warp, ramps = Warp(places, np.ones((30, 40), bool)), pixel_centres(403, 321).astype(np.float32)
+    assert warp.halvings == halvings
+    assert abs(warp(ramps) - places).max() < 0.1
+    stripes = 127.5 + 127.5 * np.sin(ramps[..., 0] * 2 * np.pi / (1.1 * step))
+    assert abs(warp(stripes) - 127.5).max() < 45
+
+
 def test_the_sky_is_not_painted_behind_the_camera():
     picture = np.full((720, 1280, 3), 100, np.uint8)
     picture[:350] = 255

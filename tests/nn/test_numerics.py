@@ -70,8 +70,9 @@ def test_fast_tanh():
     assert tanh(values) == pytest.approx(np.tanh(values.numpy()), abs=3e-7)
 
 
-@pytest.mark.parametrize("shape", [(16, 90), (90, 16)])
-def test_muon_evens_out_singular_values(shape):
+@pytest.mark.parametrize(("shape", "precision"), [((16, 90), "fp32"), ((90, 16), "fp32"), ((64, 576), "bf16")])
+def test_muon_evens_out_singular_values(shape, precision, monkeypatch):
+    monkeypatch.setenv("VIEWSMITH_PRECISION", precision)
     torch.manual_seed(0)
     values = torch.linalg.svdvals(orthogonalised(torch.randn(shape) * torch.linspace(0.1, 2, shape[0])[:, None]))
     assert 0.6 < values.min() <= values.max() < 1.3

@@ -4,11 +4,10 @@ import json
 import time
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from fractions import Fraction
-from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from viewsmith.bird.display import marked, side_by_side
 from viewsmith.bird.pipeline import BirdsEye, Stream
@@ -30,6 +29,8 @@ from viewsmith.files.reading import blaming
 from viewsmith.files.video import VIDEO_SUFFIXES, VideoReader, VideoWriter, check_video_suffix
 from viewsmith.geometry import Array
 from viewsmith.progress import note, tracked
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -73,10 +74,10 @@ class Converter:
         view = marked(view) if self.mark else view
         return side_by_side(source, view) if self.beside_source else view.picture
 
-    def _drawn(self, source: Path, stream: Stream | None = None) -> tuple[Array, TopView]:
+    def _drawn(self, source: Path) -> tuple[Array, TopView]:
         picture = read_picture(source)
         with blaming(source):
-            return picture, (stream or self.eye.follow([picture], exif_focal_px(source)))(picture)
+            return picture, self.eye.follow([picture], exif_focal_px(source))(picture)
 
     def _write(self, picture: Array, view: TopView, out: Path) -> None:
         write_picture(out, self._shown(picture, view))
@@ -92,18 +93,35 @@ class Converter:
             raise InputError(f"a folder of pictures gives a folder, but {out} is a file's name")
         targets = self._distinct_targets(pictures, out)
         self._spare([path for target in targets for path in self._picture_files(target)], pictures)
-        faults = []
-        stream = self._follow(source) if self.sequence else None
-        with in_parallel(partial(self._drawn, stream=stream), pictures, alone=self.sequence) as futures:
-            for future, target in tracked(zip(futures, targets, strict=True), "pictures", len(pictures)):
-                try:
-                    self._write(*future.result(), target)
-                except InputError as error:
-                    faults.append(str(error))
+        faults: list[str] = []
+        if self.sequence:
+            self._in_sequence(self._follow(source), pictures, targets, faults)
+        else:
+            self._each_alone(pictures, targets, faults)
         if len(faults) == len(pictures):
             raise InputError(faults[0])
         print(f"{out}: {len(pictures) - len(faults)} pictures")
         return faults
+
+    def _each_alone(self, pictures: list[Path], targets: list[Path], faults: list[str]) -> None:
+        with in_parallel(self._drawn, pictures) as futures:
+            for future, target in tracked(zip(futures, targets, strict=True), "pictures", len(pictures)):
+                with _collected(faults):
+                    self._write(*future.result(), target)
+
+    def _in_sequence(self, stream: Stream, pictures: list[Path], targets: list[Path], faults: list[str]) -> None:
+        def readable() -> Iterator[tuple[Path, Array]]:
+            for path, target in zip(pictures, targets, strict=True):
+                with _collected(faults):
+                    frame = read_picture(path)
+                    with blaming(path):
+                        stream.check(frame)
+                    yield target, frame
+
+        with _views(stream, readable()) as views:
+            for target, frame, view in tracked(views, "pictures", len(pictures)):
+                with _collected(faults):
+                    self._write(frame, view, target)
 
     def _follow(self, source: Path) -> Stream:
         sample = sample_frames(source, self.eye.wants_frames)
@@ -132,10 +150,8 @@ class Converter:
             staging = stack.enter_context(filling(out.parent))
             writer = stack.enter_context(VideoWriter(staging / out.name, reader.rate))
             log = stack.enter_context((staging / lines.name).open("w")) if self.layers else None
-            waiting = deque[tuple[Fraction, Array]]()  # itertools.tee would keep dozens of used frames
-            views = stack.enter_context(stream.over(_noted(stack.enter_context(read_ahead(reader)), waiting)))
-            for view in tracked(views, "frames", reader.frame_count):
-                time_s, frame = waiting.popleft()
+            views = stack.enter_context(_views(stream, reader))
+            for time_s, frame, view in tracked(views, "frames", reader.frame_count):
                 writer.write(self._shown(frame, view), time_s)
                 if log:
                     write_indexed(staging / layers.name / f"{count:06}.png", view.layers, LAYER_COLOURS)
@@ -152,7 +168,22 @@ class Converter:
         return [reader.cut_off] if reader.cut_off else []
 
 
-def _noted(frames: Iterable[tuple[Fraction, Array]], waiting: deque[tuple[Fraction, Array]]) -> Iterator[Array]:
-    for timed in frames:
-        waiting.append(timed)
-        yield timed[1]
+@contextmanager
+def _views(stream: Stream, frames: Iterable[tuple[T, Array]]) -> Iterator[Iterator[tuple[T, Array, TopView]]]:
+    """Give each tag and frame its view, while later frames are read and begun."""
+    waiting = deque[tuple[T, Array]]()  # itertools.tee would keep dozens of used frames
+
+    def noted(tagged: tuple[T, Array]) -> Array:
+        waiting.append(tagged)
+        return tagged[1]
+
+    with read_ahead(frames) as ahead, stream.over(map(noted, ahead)) as views:
+        yield ((*waiting.popleft(), view) for view in views)
+
+
+@contextmanager
+def _collected(faults: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        faults.append(str(error))

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from viewsmith.bird.views import GroundWarp
+from viewsmith.files.ahead import mapped
 from viewsmith.geometry import Array, GroundGrid, Lens, Mount, RoadCamera
 from viewsmith.nn.device import from_pictures
 from viewsmith.scenes.caster import render, render_top_view
@@ -90,7 +91,7 @@ class TripleBatches:
     augment: bool
 
     def batch(self, step: int, samples: Sequence[int]) -> dict[str, torch.Tensor]:
-        return collate([self._sample(number) for number in samples])
+        return collate(mapped(self._sample, samples))
 
     def _sample(self, number: int) -> Sample:
         sample = self.triples[shuffled_index(self.seed, number, len(self.triples))]

@@ -48,15 +48,18 @@ class Stream:
         with in_parallel(self._begin, iter(lambda: list(islice(aimed, BATCH)), [])) as futures:
             yield (view for future in futures for view in future.result())
 
-    def _aimed(self, frame: Array) -> tuple[Array, KnownCamera]:
-        lens, mount, (height, width, _) = self.camera.camera.lens, self.camera.camera.mount, frame.shape
+    def check(self, frame: Array) -> None:
+        lens, (height, width, _) = self.camera.camera.lens, frame.shape
         if (width, height) != (lens.width, lens.height):
             raise InputError(f"a frame is {width}×{height}, but the first was {lens.width}×{lens.height}")
+
+    def _aimed(self, frame: Array) -> tuple[Array, KnownCamera]:
+        self.check(frame)
         if not self._nodding:
             return frame, self.camera
         if abs((nod_deg := self._nodding(frame)) - self._applied_deg) > PITCH_STEP_DEG:
             self._applied_deg = round(nod_deg / PITCH_STEP_DEG) * PITCH_STEP_DEG
-        return frame, self.camera.with_mount(pitch_deg=mount.pitch_deg + self._applied_deg)
+        return frame, self.camera.with_mount(pitch_deg=self.camera.camera.mount.pitch_deg + self._applied_deg)
 
     def _begin(self, aimed: list[tuple[Array, KnownCamera]]) -> Iterator[TopView]:
         """Each view is finished when it is asked for."""

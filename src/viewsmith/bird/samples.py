@@ -27,7 +27,7 @@ def sample_frames(source: Path, wants_more: Callable[[Array], bool] = lambda fir
     """
     if source.suffix.lower() in VIDEO_SUFFIXES and not source.is_dir():
         with VideoReader(source) as reader:
-            frames = (frame for _, frame in islice(reader, 0, (FRAMES - 1) * VIDEO_SPACING + 1, VIDEO_SPACING))
+            frames = (frame for _, frame in islice(reader.every(VIDEO_SPACING), FRAMES))
             first = next(frames)
             with blaming(source):
                 wanted = wants_more(first)

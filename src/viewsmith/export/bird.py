@@ -25,6 +25,8 @@ from viewsmith.geometry.warp import Warp
 def _warped(warp: Warp, frame: Tensor) -> Tensor:
     """Apply a Warp's own patches with tensors, to a uint8 frame. Return 1 × 3 × H × W in [0, 1]."""
     image, (rows, columns), parts = frame.permute(2, 0, 1)[None], warp.valid.shape, []
+    if warp.halvings:
+        image = F.avg_pool2d(image.float(), 2**warp.halvings)
     for patch in warp.patches:
         source, (across, down) = image[(..., *patch.source)].float(), patch.box
         size = torch.tensor(source.shape[:1:-1])

@@ -26,14 +26,11 @@ def read_ahead(items: Iterable[T], depth: int = 6) -> Iterator[Iterator[T]]:
 
 
 @contextmanager
-def in_parallel(work: Callable[[T], R], items: Iterable[T], *, alone: bool = False) -> Iterator[Iterator[Future[R]]]:
-    """Yield the results' futures in order. Small pictures gain far more from a core each than from sharing all.
-
-    With `alone`, each item's work ends before the next one's begins.
-    """
+def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> Iterator[Iterator[Future[R]]]:
+    """Yield the results' futures in order. Small pictures gain far more from a core each than from sharing all."""
     torch = sys.modules.get("torch")  # not imported, as flat views need none
     cores = torch.get_num_threads() if torch else os.cpu_count() or 1
-    workers = 1 if alone else min(cores, MOST_WORKERS)
+    workers = min(cores, MOST_WORKERS)
     with ExitStack() as stack:
         stack.callback(cv2.setNumThreads, cv2.getNumThreads())
         cv2.setNumThreads(1)
@@ -41,6 +38,11 @@ def in_parallel(work: Callable[[T], R], items: Iterable[T], *, alone: bool = Fal
             stack.callback(torch.set_num_threads, cores)
             torch.set_num_threads(cores // workers)
         yield stack.enter_context(_started(work, items, workers, workers + 1))
+
+
+def mapped(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    with in_parallel(work, items) as futures:
+        return [future.result() for future in futures]
 
 
 @contextmanager

@@ -33,7 +33,7 @@ class _Encoding:
     container: str
     codec: str = "libx264"
     # Without B-frames, each packet's duration is its frame's, so uneven timing survives.
-    options: dict[str, str] = field(default_factory=lambda: {"crf": "18", "preset": "veryfast", "bf": "0"})
+    options: dict[str, str] = field(default_factory=lambda: {"crf": "19", "preset": "superfast", "bf": "0"})
     tick_s: Fraction | None = Fraction(1, 90_000)
     """None where the container counts time in frames."""
 
@@ -72,15 +72,15 @@ class VideoReader:
             file = stack.enter_context(path.open("rb"))
             options = {"format_whitelist": DEMUXERS}
             try:
-                self._container = av.open(file, "r", container_options=options, metadata_errors="ignore")
+                self._container = av.open(file, "r", container_options=options)
             except (av.FFmpegError, OSError) as error:
                 raise InputError(f"{path} is no video, or lacks its header or index") from error
             stack.enter_context(self._container)
             stream = self._container.streams.best("video")
-            if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
+            if not isinstance(stream, av.VideoStream) or stream.cctx is None:
                 raise InputError(f"{path} holds no video that can be decoded")
-            check_picture_size(stream.width, stream.height)
-            stream.thread_type = "AUTO"
+            check_picture_size(stream.cctx.width, stream.cctx.height)
+            stream.cctx.thread_type = "AUTO"
             self._stream, self._is_avi = stream, self._container.format.name == "avi"
             self._frames = self._decode()
             if (first := next(self._frames, None)) is None:
@@ -90,7 +90,8 @@ class VideoReader:
         self.width, self.height = (first.height, first.width) if self._turn_deg % 180 else (first.width, first.height)
         self.frame_count: int | None = stream.frames or None
         rates = (stream.guessed_rate, stream.average_rate, 25)
-        self.rate = Fraction(next(rate for rate in rates if rate and rate <= FASTEST_PLAUSIBLE_RATE))
+        rate = next(rate for rate in rates if rate and rate <= FASTEST_PLAUSIBLE_RATE)
+        self.rate = Fraction(rate.numerator, rate.denominator)
 
     def __enter__(self) -> Self:
         return self
@@ -99,16 +100,24 @@ class VideoReader:
         self._resources.close()
 
     def __iter__(self) -> Iterator[tuple[Fraction, Array]]:
+        return self.every(1)
+
+    def every(self, spacing: int) -> Iterator[tuple[Fraction, Array]]:
+        """Iterate over frames this far apart. Those between are decoded, but not turned into RGB."""
         reformatter, start_s = VideoReformatter(), self._stamp_s(self._first) or 0
         time_s, count = -1 / self.rate, 0
-        for frame in chain([self._first], self._frames):
+        for count, frame in enumerate(chain([self._first], self._frames), 1):
             stamp_s = self._stamp_s(frame)
             if stamp_s is None or stamp_s <= start_s + time_s:
                 stamp_s = start_s + time_s + 1 / self.rate
             time_s = stamp_s - start_s
+            if (count - 1) % spacing:
+                continue
             with blaming(self.path, av.FFmpegError):
-                rgb = reformatter.reformat(frame, self._first.width, self._first.height, "rgb24").to_ndarray()
-            count += 1
+                # More threads would only take turns with the decoder's.
+                rgb = reformatter.reformat(
+                    frame, self._first.width, self._first.height, "rgb24", threads=1
+                ).to_ndarray()
             yield (
                 time_s,
                 cv2.rotate(rgb, TURNS[self._turn_deg]) if self._turn_deg else np.ascontiguousarray(rgb),
@@ -127,7 +136,7 @@ class VideoReader:
             for packet in self._container.demux():
                 if not packet.size:
                     continue
-                is_ours = packet.stream.index == self._stream.index
+                is_ours = packet.stream_index == self._stream.index
                 # Without a frame count there is only the whole file's length, which sound may set.
                 if (is_ours or not self._stream.frames) and packet.time_base:
                     ticks = (packet.pts or packet.dts or 0) + (packet.duration or 0)
@@ -179,7 +188,7 @@ class VideoWriter:
     def write(self, picture: Array, time_s: Fraction | float) -> None:
         frame = _indexed_frame(picture) if self._encoding.codec == "gif" else self._yuv_frame(picture)
         self._stream = stream = self._stream or self._add_stream(frame)
-        assert (frame.width, frame.height) == (stream.width, stream.height), "a video has one size"
+        assert (frame.width, frame.height) == (stream.cctx.width, stream.cctx.height), "a video has one size"
         frame.pts = self._last_tick = max(round(time_s / self._tick_s), self._last_tick + 1)
         frame.time_base = self._tick_s
         self._encode(stream, frame)
@@ -202,8 +211,8 @@ class VideoWriter:
     def _add_stream(self, frame: av.VideoFrame) -> av.VideoStream:
         encoding = self._encoding
         stream = cast(av.VideoStream, self._container.add_stream(encoding.codec, self.rate, dict(encoding.options)))
-        stream.width, stream.height, stream.pix_fmt = frame.width, frame.height, frame.format.name
-        codec = stream.codec_context
+        codec = stream.cctx
+        codec.width, codec.height, codec.pix_fmt = frame.width, frame.height, frame.format.name
         stream.time_base = codec.time_base = self._tick_s
         codec.thread_type = "AUTO"
         if encoding.codec != "gif":
@@ -219,6 +228,7 @@ class VideoWriter:
             format="yuv420p",
             dst_colorspace=Colorspace.ITU709,
             dst_color_range=ColorRange.MPEG,
+            threads=1,
         )
 
     def _encode(self, stream: av.VideoStream, frame: av.VideoFrame | None) -> None:

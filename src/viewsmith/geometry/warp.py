@@ -9,6 +9,8 @@ from viewsmith.geometry.lens import Array, Mask
 
 BOX_SIZES = np.array([1, 3, 5, 9, 15, 27, 49, 89, 161, 291, 525])
 """Odd, so that a box shifts nothing, and few, as each pair of sizes in use costs a pass."""
+LEAST_HALVED_FOOTPRINT = 2.0
+"""A large picture is halved, which costs far less than its filters, while nearly all footprints stay this wide."""
 
 Window = tuple[slice, slice]
 
@@ -33,8 +35,11 @@ class Warp:
     def __init__(self, pixels: Array, valid: Mask) -> None:
         self.valid = valid
         self.patches: list[Patch] = []
-        points = np.where(valid[..., None], pixels - 0.5, np.nan).astype(np.float32)
-        sizes = np.searchsorted(np.sqrt(BOX_SIZES[1:] * BOX_SIZES[:-1]), _footprints(points))
+        points = np.where(valid[..., None], pixels, np.nan).astype(np.float32)
+        footprints = _footprints(points)
+        self.halvings = _halvings(footprints[::4, ::4][valid[::4, ::4]])
+        points = points / 2**self.halvings - 0.5
+        sizes = np.searchsorted(np.sqrt(BOX_SIZES[1:] * BOX_SIZES[:-1]), footprints / 2**self.halvings)
         filters = np.where(valid, sizes[..., 0] * len(BOX_SIZES) + sizes[..., 1], -1)
         for number in np.flatnonzero(np.bincount(filters[valid])):
             box = BOX_SIZES[list(divmod(number, len(BOX_SIZES)))]
@@ -50,6 +55,9 @@ class Warp:
 
     def __call__(self, picture: Array) -> Array:
         result = np.zeros(self.valid.shape + picture.shape[2:], picture.dtype)
+        for _ in range(self.halvings):
+            rows, columns = picture.shape[0] // 2, picture.shape[1] // 2
+            picture = cv2.resize(picture[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
         for patch in self.patches:
             source = picture[patch.source]
             if patch.box != (1, 1):
@@ -61,6 +69,11 @@ class Warp:
 def sampled(values: Array, places: Array, method: int = cv2.INTER_LINEAR) -> Array:
     """Read `values`, unfiltered, at float32 (x, y) places that count from the first pixel's centre."""
     return cv2.remap(values, places, None, method, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _halvings(footprints: Array) -> int:
+    narrow = np.percentile(footprints.min(axis=-1), 5) if len(footprints) else 0
+    return int(np.log2(max(narrow / LEAST_HALVED_FOOTPRINT, 1)))
 
 
 def _footprints(points: Array) -> Array:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from importlib.metadata import version
@@ -10,6 +11,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import safetensors.numpy
+import simplejpeg
 from safetensors import SafetensorError
 
 from viewsmith.errors import InputError
@@ -24,6 +26,7 @@ FINE_JPEG = (
     cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444,
 )
 FINGERPRINT_SAMPLES = 3
+REST = ".rest"
 
 
 def cache_folder() -> Path:
@@ -41,7 +44,7 @@ class Pool:
 
     def __getitem__(self, number: int) -> Sample:
         path = self.folder / f"{number}.safetensors"
-        with suppress(OSError, SafetensorError):
+        with suppress(OSError, SafetensorError, zlib.error, ValueError):
             return _decode(path.read_bytes())
         content = _encode(self.draw(number))
         with suppress(InputError):  # a full or read-only cache only costs time
@@ -50,19 +53,17 @@ class Pool:
 
 
 def _encode(sample: Sample) -> bytes:
-    """Colour pictures become JPEG, other uint8 maps PNG, and the rest stays as it is."""
-    return safetensors.numpy.save(
-        {
-            name: np.ascontiguousarray(values)
-            if values.dtype != np.uint8
-            else cv2.imencode(*((".jpg", values, FINE_JPEG) if values.ndim == 3 else (".png", values)))[1]
-            for name, values in sample.items()
-        }
-    )
+    """Colour pictures become JPEG. The rest is deflated, which reads back several times faster than PNG."""
+    pictures = {
+        name: cv2.imencode(".jpg", values, FINE_JPEG)[1]
+        for name, values in sample.items()
+        if values.dtype == np.uint8 and values.ndim == 3
+    }
+    rest = safetensors.numpy.save({name: np.ascontiguousarray(sample[name]) for name in sample.keys() - pictures})
+    return safetensors.numpy.save(pictures | {REST: np.frombuffer(zlib.compress(rest), np.uint8)})
 
 
 def _decode(content: bytes) -> Sample:
-    return {
-        name: np.asarray(cv2.imdecode(values, cv2.IMREAD_UNCHANGED)) if values.dtype == np.uint8 else values
-        for name, values in safetensors.numpy.load(content).items()
-    }
+    parts = safetensors.numpy.load(content)
+    rest = safetensors.numpy.load(zlib.decompress(parts.pop(REST).data))
+    return rest | {name: simplejpeg.decode_jpeg(jpeg, "BGR") for name, jpeg in parts.items()}

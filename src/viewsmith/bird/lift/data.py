@@ -20,6 +20,7 @@ from viewsmith.bird.lift.frames import (
     cell_centres,
     level_from_camera,
 )
+from viewsmith.files.ahead import mapped
 from viewsmith.geometry import Array
 from viewsmith.geometry.panorama import Panorama
 from viewsmith.geometry.warp import sampled
@@ -187,11 +188,12 @@ class FrameBatches:
         self.pool = Pool(f"panoramas-{split}", partial(street_panorama, split))
 
     def batch(self, step: int, samples: Sequence[int]) -> Batch:
-        frames = [
-            training_frame(stream("frames", self.seed, n), self.pool[shuffled_index(self.seed, n, self.streets)])
-            for n in samples
-        ]
+        frames = mapped(self._frame, samples)
         stacks = {name: np.stack([frame[name] for frame in frames]) for name in frames[0]}
         return {"pictures": from_pictures(stacks.pop("pictures"))} | {
             name: torch.from_numpy(stack) for name, stack in stacks.items()
         }
+
+    def _frame(self, number: int) -> Sample:
+        street = self.pool[shuffled_index(self.seed, number, self.streets)]
+        return training_frame(stream("frames", self.seed, number), street)

@@ -42,6 +42,8 @@ def estimate_camera(reader: Reader, pictures: Sequence[Array], known: KnownCamer
     """Level the pictures as well as is known, ask how far off that is, and go round again."""
     unknown = {name for name, origin in known.origins.items() if origin == "assumed"}
     camera = known.camera
+    if not (pictures := [picture for picture in pictures if not _is_blank(picture)]):
+        return _without_road(known)
     if "pitch_deg" in unknown:
         starts = [camera.with_mount(pitch_deg=pitch) for pitch in START_PITCHES_DEG]
         camera = min(
@@ -50,11 +52,7 @@ def estimate_camera(reader: Reader, pictures: Sequence[Array], known: KnownCamer
         )
     camera, opinion = _levelled(reader, pictures, camera, unknown)
     if not opinion.shows_road:
-        if "pitch_deg" in unknown:
-            raise InputError(
-                "no road was found to estimate the camera by; give --pitch, with --height and --fov or --camera"
-            )
-        return known
+        return _without_road(known)
     if "focal_px" in unknown:
         # Only once: going round again would lose the pull towards usual lenses, and the cues are weak.
         gain, lens = math.exp(opinion.errors[4]), camera.lens
@@ -76,6 +74,19 @@ def estimate_camera(reader: Reader, pictures: Sequence[Array], known: KnownCamer
         camera.with_mount(**{name: value for name, value in found.items() if name in unknown}),
         known.origins | origins,
     )
+
+
+def _is_blank(picture: Array) -> bool:
+    """The network can take an even grain, as of static or a covered lens, for asphalt."""
+    return cv2.resize(picture, (8, 8), interpolation=cv2.INTER_AREA).std(axis=(0, 1)).max() < LEAST_CONTRAST
+
+
+def _without_road(known: KnownCamera) -> KnownCamera:
+    if known.origins["pitch_deg"] == "assumed":
+        raise InputError(
+            "no road was found to estimate the camera by; give --pitch, with --height and --fov or --camera"
+        )
+    return known
 
 
 def _by_lines(reader: Reader, picture: Array, camera: RoadCamera, opinion: Opinion) -> tuple[float, float]:
@@ -112,8 +123,6 @@ def _opinion(reader: Reader, pictures: Sequence[Array], camera: RoadCamera) -> O
         ground = (
             reading.surfaces[0, :, ROWS_ABOVE // 2 :].softmax(dim=0)[Surface.GROUND] * below
         ).sum() / below.sum().clamp(min=1)
-        # The network can take an even grain, as of static or a covered lens, for asphalt.
-        blank = cv2.resize(picture, (8, 8), interpolation=cv2.INTER_AREA).std(axis=(0, 1)).max() < LEAST_CONTRAST
-        opinions.append(Opinion((plain + MIRROR * mirrored) / 2, doubt, 0 if blank else ground.item()))
+        opinions.append(Opinion((plain + MIRROR * mirrored) / 2, doubt, ground.item()))
     errors, doubts, grounds = zip(*([opinion for opinion in opinions if opinion.shows_road] or opinions), strict=True)
     return Opinion(np.median(errors, axis=0), np.median(doubts, axis=0), float(np.median(grounds)))

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-import cv2
 import numpy as np
+import simplejpeg
 
 from viewsmith.errors import InputError
 from viewsmith.geometry import Array
@@ -39,11 +39,8 @@ class RecordScene:
         return np.array(pictures, np.uint8)
 
     def _decode(self, index: int) -> Array:
-        """Skip `decode_picture`, whose look at the header takes as long as decoding 64×64 pixels."""
+        """OpenCV gives the same pixels, but its set-up for each takes as long as decoding 64×64."""
         try:
-            picture = cv2.imdecode(np.frombuffer(self.frames[index], np.uint8), cv2.IMREAD_COLOR_RGB)
-        except cv2.error:
-            picture = None
-        if picture is None:
-            raise InputError(f"{self.name}: frame {index} cannot be decoded")
-        return picture
+            return simplejpeg.decode_jpeg(self.frames[index])
+        except ValueError as error:
+            raise InputError(f"{self.name}: frame {index} cannot be decoded") from error
