@@ -40,6 +40,7 @@ def top_views(folder):
         f"eye = v.BirdsEye(v.CameraHints('{camera}'))",
         f"for path in Path('{many}').iterdir(): eye(path)",
     )
+    yield Call("`bird`, the same as a `--sequence`", f"bird {many} -o followed --camera {camera} --sequence")
     for title, frames, rows in ("720p", 250, 720), ("4K", 100, 2160):
         clip = inputs.clip(folder, frames, rows).name
         yield Call(

@@ -2,13 +2,14 @@
 
 import time
 from dataclasses import replace
+from statistics import mean
 
 from precisions import batch_for, take_step, trainer_for
 from timing import heading, row
 
 from viewsmith.presets import PRESETS
 
-FIRST_STEP, MOST_STEPS, MOST_SECONDS = 1000, 32, 1.5
+FIRST_STEP, BATCHES, MOST_STEPS, MOST_SECONDS = 1000, 6, 32, 3.5
 
 
 def _timed(job, *arguments):
@@ -23,17 +24,21 @@ def measure(name, preset, seed):
     take_step(trainer, batch_for(trainer))
     # A street is rendered in the first pass, and read from the cache in the others.
     fresh = min(preset.streets / (preset.steps * preset.batch_size), 1) if hasattr(preset, "streets") else 1
-    steps = working = waiting = 0
-    while steps < MOST_STEPS and working < MOST_SECONDS:
-        steps += 1
-        (batch, first), (_, again) = (_timed(batch_for, trainer, FIRST_STEP + steps) for _ in range(2))
-        waiting += fresh * first + (1 - fresh) * again
-        working += _timed(take_step, trainer, batch, steps)[1]
-    rate = steps * trainer.run.preset.batch_size / (working + waiting)
-    row(f"`{name}`", f"{rate:.3g}", f"{waiting / (working + waiting):.0%}")
+    steps, firsts, agains = [], [], []
+    # Small GANs have one long step in 32, which comes last here.
+    while len(steps) < MOST_STEPS and sum(steps) < (MOST_SECONDS if small else 1):
+        if len(steps) < BATCHES or fresh == 1:
+            firsts.append(_timed(batch_for, trainer, FIRST_STEP + len(firsts))[1])
+        batch, again = _timed(batch_for, trainer, FIRST_STEP + len(steps) % len(firsts))
+        agains.append(again)
+        steps.append(_timed(take_step, trainer, batch, len(steps) + 1)[1])
+    waiting = fresh * mean(firsts) + (1 - fresh) * mean(agains)
+    whole = mean(steps) + waiting
+    cached = f"{mean(agains) / (mean(steps) + mean(agains)):.0%}" if fresh < 1 else ""
+    row(f"`{name}`", f"{trainer.run.preset.batch_size / whole:.3g}", f"{waiting / whole:.0%}", cached)
 
 
 def main(_):
-    heading("Preset", "Samples a second", "Waiting for data")
+    heading("Preset", "Samples a second", "Waiting for data", "With a full cache")
     for seed, (name, preset) in enumerate(PRESETS.items()):  # each seed meets streets that are not yet rendered
         measure(name, preset, seed)

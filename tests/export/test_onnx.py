@@ -10,8 +10,9 @@ import onnxruntime
 import pytest
 import torch
 
-from viewsmith import BirdsEye, Camera, CameraHints, Lens, Mount, RoadCamera, Scene, look_at
+from viewsmith import BirdsEye, Camera, CameraHints, GroundGrid, Lens, Mount, RoadCamera, Scene, look_at
 from viewsmith.export.bird import bird_graph
+from viewsmith.export.graph import write_graph
 from viewsmith.export.novel import gqn_graph, sweep_graph
 from viewsmith.files.pictures import read_picture, write_picture
 from viewsmith.scenes.caster import render
@@ -57,6 +58,17 @@ def test_a_frame_goes_in_and_the_top_view_comes_out(command, tmp_path, model):
         )
         subprocess.run([sys.executable, "-c", barred, path, tmp_path / "road.png", tmp_path / "top.png"], check=True)
         assert (read_picture(tmp_path / "top.png") == picture).all()
+
+
+def test_a_frame_that_is_halved_first_gives_the_same_flat_view(tmp_path):
+    frame, grid = np.random.default_rng(0).integers(256, size=(721, 1281, 3), dtype=np.uint8), GroundGrid(4, 6, 1, 0.2)
+    eye = BirdsEye(CameraHints(fov_deg=70, height_m=1.5, pitch_deg=10), "flat", grid)
+    view = eye(frame)
+    graph = bird_graph(eye.model, view.camera, grid)
+    assert graph.module.warp.halvings
+    write_graph(tmp_path / "flat.onnx", graph)
+    (picture,), _ = both(tmp_path / "flat.onnx", graph, frame)
+    assert abs(picture.astype(int) - view.picture).max() <= 2
 
 
 def test_a_gqn_takes_pictures_and_poses(command, tmp_path):

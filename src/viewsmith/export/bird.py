@@ -32,7 +32,8 @@ def _warped(warp: Warp, frame: Tensor) -> Tensor:
         size = torch.tensor(source.shape[:1:-1])
         if patch.box != (1, 1):
             source = F.pad(source, (across // 2, across // 2, down // 2, down // 2), mode="replicate")
-            source = F.avg_pool2d(F.avg_pool2d(source, (down, 1), 1), (1, across), 1)
+            for shape in (down, 1), (1, across):  # onnxruntime convolves six times as fast as it pools
+                source = F.conv2d(source, torch.full((3, 1, *shape), 1 / max(shape)), groups=3)
         places = (2 * torch.from_numpy(patch.points) + 1) / size - 1
         values = F.grid_sample(source, places[None], padding_mode="border", align_corners=False)
         high, wide = patch.target

@@ -42,7 +42,7 @@ def check_graph_name(path: Path) -> None:
 
 def write_graph(path: Path, graph: Graph) -> None:
     with needs_extra("export", "export"):
-        import onnxscript  # noqa: F401
+        from onnxscript import optimizer
     # The exporter reports on PyTorch's own internals, such as that torchvision is missing.
     log = logging.getLogger("torch.onnx")
     loudness = log.level
@@ -56,10 +56,13 @@ def write_graph(path: Path, graph: Graph) -> None:
                 output_names=graph.outputs,
                 opset_version=OPSET,
                 verbose=False,
+                optimize=False,  # its search for patterns takes most of an export's time, and runtimes repeat it
             )
     finally:
         log.setLevel(loudness)
     assert program is not None
+    optimizer.fold_constants(program.model, onnx_shape_inference=True)
+    optimizer.remove_unused_nodes(program.model)
     # Each node would otherwise carry a stack trace, with this machine's paths.
     program.model.graph.metadata_props.clear()
     for node in program.model.graph.all_nodes():

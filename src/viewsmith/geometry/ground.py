@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from viewsmith.errors import InputError
 from viewsmith.geometry.lens import Array, Lens, Mask, pixel_centres
-from viewsmith.geometry.pose import Camera
+from viewsmith.geometry.pose import Camera, cross
 
 MAX_GRID_SIDE = 8192
 MAX_GRID_CELLS = 16_000_000
@@ -37,9 +37,9 @@ class Mount:
         pitch, roll, yaw = np.radians([self.pitch_deg, self.roll_deg, self.yaw_deg])
         forward = np.array([-np.sin(yaw) * np.cos(pitch), np.cos(yaw) * np.cos(pitch), -np.sin(pitch)])
         level_right = np.array([np.cos(yaw), np.sin(yaw), 0])
-        right = np.cos(roll) * level_right + np.sin(roll) * np.cross(forward, level_right)
+        right = np.cos(roll) * level_right + np.sin(roll) * cross(forward, level_right)
         pose = np.eye(4)
-        pose[:3] = np.stack([right, np.cross(forward, right), forward, [0, 0, self.height_m]], axis=1)
+        pose[:3] = np.stack([right, cross(forward, right), forward, [0, 0, self.height_m]], axis=1)
         return pose
 
 
