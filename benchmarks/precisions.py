@@ -43,7 +43,7 @@ def compare(title, count, plain, ours, rounds=3):
 def plain_copy(network):
     """With PyTorch's own layers, in its usual memory order."""
     network = copy.deepcopy(network).to(memory_format=torch.contiguous_format)
-    for layer, kind in product(network.modules(), (torch.nn.Conv2d, torch.nn.GroupNorm)):
+    for layer, kind in product(network.modules(), (torch.nn.Conv2d, torch.nn.ConvTranspose2d, torch.nn.GroupNorm)):
         if isinstance(layer, kind):
             layer.__class__ = kind
     return network

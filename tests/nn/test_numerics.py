@@ -7,7 +7,7 @@ from torch.nn import functional as F
 from viewsmith.nn import lpips
 from viewsmith.nn.adversarial import patch_discriminator
 from viewsmith.nn.device import uses_bf16
-from viewsmith.nn.fast import InstanceNorm, convolution, tanh
+from viewsmith.nn.fast import InstanceNorm, Upward, convolution, tanh
 from viewsmith.nn.metrics import psnr, ssim
 from viewsmith.training.muon import orthogonalised
 
@@ -96,3 +96,12 @@ def test_faster_layers_have_the_outputs_and_gradients_of_pytorchs_own(layer, pla
     torch.testing.assert_close(ours, wanted)
     slopes = torch.randn_like(ours)
     torch.testing.assert_close(*(torch.autograd.grad(each, [maps, layer.weight], slopes) for each in (ours, wanted)))
+
+
+def test_the_upward_layer_equals_pytorchs_with_its_gradients():
+    layer, maps = Upward(4, 3, 3, 2, 1, 1), torch.randn(2, 4, 5, 7, requires_grad=True)
+    results = layer(maps), torch.nn.ConvTranspose2d.forward(layer, maps)
+    torch.testing.assert_close(*results)
+    wanted = maps, *layer.parameters()
+    gradients = [torch.autograd.grad(result.square().sum(), wanted) for result in results]
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)

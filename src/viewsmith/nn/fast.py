@@ -37,6 +37,17 @@ class InstanceNorm(nn.GroupNorm):
         return torch.cat(parts) if len(parts) > 1 else parts[0]
 
 
+class Upward(nn.ConvTranspose2d):
+    """On a CPU, oneDNN takes as long for the gradient of this layer's bias as for all the rest."""
+
+    def forward(self, maps: Tensor, output_size: list[int] | None = None) -> Tensor:
+        if self.bias is None or not maps.requires_grad or maps.device.type != "cpu":
+            return super().forward(maps, output_size)
+        maps = F.conv_transpose2d(maps, self.weight, None, self.stride, self.padding, self.output_padding)  # type: ignore[arg-type]
+        # A whole row of biases, as adding a few channels at a time is slow too.
+        return maps.add_(self.bias.to(maps.dtype).repeat(1, maps.shape[3], 1).movedim(-1, 0))
+
+
 def convolution(weight: Tensor) -> Convolution:
     """Prepare a size-keeping convolution, with no bias, to be applied any number of times.
 

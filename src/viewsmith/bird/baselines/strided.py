@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 from viewsmith.bird.bridgegan.networks import BridgeSettings, Code, Decoded
 from viewsmith.nn.adversarial import Norm, dcgan_stage
-from viewsmith.nn.fast import InstanceNorm, tanh
+from viewsmith.nn.fast import InstanceNorm, Upward, tanh
 
 MOST_DOUBLINGS = 3
 DROPOUT_STAGES = 3
@@ -53,7 +53,7 @@ class StridedDecoder(nn.Module):
             up = nn.ConvTranspose2d(inputs, outputs, 4, 2, 1, bias=False)
             self.ups.append(nn.Sequential(up, _norm(u_net)(outputs), dropout, nn.ReLU()))
             inputs = 2 * outputs if u_net else outputs
-        self.head = nn.ConvTranspose2d(inputs, 3, 4, 2, 1)
+        self.head = Upward(inputs, 3, 4, 2, 1)
 
     def forward(self, code: Code) -> Decoded:
         features = code.shared

@@ -9,7 +9,7 @@ from torch.nn import functional as F
 
 from viewsmith.errors import InputError
 from viewsmith.geometry import GroundGrid
-from viewsmith.nn.fast import InstanceNorm, tanh
+from viewsmith.nn.fast import InstanceNorm, Upward, tanh
 from viewsmith.nn.stored import StoredModel, settings
 
 Domain = Literal["homography", "bird", "frontal"]
@@ -142,7 +142,7 @@ class Decoder(nn.Module):
         self.blocks = residual_blocks(s.own_blocks, s)
         widths = [s.width << level for level in reversed(range(s.halvings))]
         self.ups = nn.ModuleList(
-            nn.Sequential(nn.ConvTranspose2d(2 * width, width, *((2, 2) if s.shortcuts else (3, 2, 1, 1))), _leak())
+            nn.Sequential(Upward(2 * width, width, *((2, 2) if s.shortcuts else (3, 2, 1, 1))), _leak())
             for width in widths
         )
         self.head = nn.Conv2d(s.width, 4, 3, padding=1) if s.shortcuts else nn.Conv2d(s.width, 3, 1)

@@ -10,6 +10,7 @@ from pydantic import PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from viewsmith.nn.fast import Upward
 from viewsmith.nn.stored import settings
 from viewsmith.novel.gqn.encoders import Encoder
 from viewsmith.novel.gqn.world import SIZE
@@ -75,9 +76,7 @@ class Volume(Encoder):
 
         self.view_stem = nn.Conv2d(3, 16, 4, 2, 1)
         self.view_rows = nn.Parameter(torch.zeros(16, SIZE // 2, 1))
-        self.view_wide = nn.Sequential(
-            _layer(16, 24, 2), _layer(24, 32, 2), _layer(32, 32), nn.ConvTranspose2d(32, 16, 4, 4)
-        )
+        self.view_wide = nn.Sequential(_layer(16, 24, 2), _layer(24, 32, 2), _layer(32, 32), Upward(32, 16, 4, 4))
         self.view_out = nn.Sequential(
             nn.ReLU(), nn.Conv2d(16, 16, 1), nn.ReLU(inplace=True), nn.Conv2d(16, VIEW_FEATURES - 3, 1)
         )
@@ -91,7 +90,7 @@ class Volume(Encoder):
         self.plan_down = nn.Sequential(_layer(width, 2 * width, 2), _layer(2 * width, 2 * width))
         self.plan_wide = nn.Sequential(_layer(2 * width, 2 * width, 2), _layer(2 * width, 2 * width))
         self.plan_whole = nn.Linear(2 * width, 2 * width)
-        self.plan_ups = nn.ModuleList(nn.ConvTranspose2d(2 * width, outputs, 2, 2) for outputs in (2 * width, width))
+        self.plan_ups = nn.ModuleList(Upward(2 * width, outputs, 2, 2) for outputs in (2 * width, width))
         self.plan_middle = _layer(2 * width, 2 * width)
         self.plan_out = nn.Sequential(_layer(width, width), nn.Conv2d(width, levels * 16, 1))
         self.cell_skip, self.cell_out = nn.Linear(24, 16), nn.Linear(16, 1 + RAY_FEATURES)
