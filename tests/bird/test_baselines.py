@@ -116,7 +116,8 @@ def changes(name, base):
 @pytest.mark.parametrize("name", METHODS)
 def test_a_small_baseline_has_every_shortcut_of_small_bridgegan(name):
     terms = {"weights.identity", "weights.cycle", "weights.feature", "network.shared_noise", "network.decoder_noise"}
-    assert changes(f"{name}-small", "bridgegan-small") - terms == {"network.sources"}
+    assert changes(f"{name}-small", "bridgegan-small") - terms - {"weights.adversarial"} == {"network.sources"}
+    assert PRESETS[f"{name}-small"].weights.adversarial > 0
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,8 @@ from viewsmith.bird.bridgegan.recipe import BridgePreset, BridgeWeights
 
 SAMPLES = 600_000
 """As many as BridgeGAN sees."""
+SMALL_ADVERSARIAL_GAINS = {"CycleGAN": 4.0, "DiscoGAN": 0.25}
+"""A least-squares term pulls less than a logistic one, and one score for a whole picture is fooled by a few spots."""
 
 
 def baselines() -> dict[str, BaselinePreset]:
@@ -57,7 +59,8 @@ def small_baseline(baseline: BaselinePreset, small: BridgePreset) -> BaselinePre
         "decoder_noise": own.decoder_noise and small.network.decoder_noise,
     }
     lacking = {term: 0.0 for term in ("identity", "cycle", "feature") if not getattr(baseline.weights, term)}
-    weights = replace(small.weights, **lacking)
+    adversarial = small.weights.adversarial * SMALL_ADVERSARIAL_GAINS.get(own.method, 1)
+    weights = replace(small.weights, adversarial=adversarial, **lacking)
     shared: dict[str, Any] = vars(small) | {"network": BaselineSettings(**network), "weights": weights}
     return BaselinePreset(
         **shared,
