@@ -117,7 +117,7 @@ def changes(name, base):
 def test_a_small_baseline_has_every_shortcut_of_small_bridgegan(name):
     terms = {"weights.identity", "weights.cycle", "weights.feature", "network.shared_noise", "network.decoder_noise"}
     assert changes(f"{name}-small", "bridgegan-small") - terms - {"weights.adversarial"} == {"network.sources"}
-    assert PRESETS[f"{name}-small"].weights.adversarial > 0
+    assert PRESETS[f"{name}-small"].weights.adversarial == {"cyclegan": 0.08, "discogan": 0.005}.get(name, 0.02)
 
 
 @pytest.mark.parametrize(
