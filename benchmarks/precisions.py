@@ -19,6 +19,7 @@ from viewsmith.training.recipe import Progress
 from viewsmith.training.run import Run
 
 DEVICE = best_device()
+ON_GPU = DEVICE.type == "cuda"
 PRECISIONS = ["bf16", "fp32"] if uses_bf16(DEVICE) else ["fp32"]
 
 
@@ -29,14 +30,14 @@ def ratio_heading():
 def in_precision(precision, job):
     with patch.dict(os.environ, VIEWSMITH_PRECISION=precision):
         job()
-    if DEVICE.type == "cuda":
+    if ON_GPU:
         torch.cuda.synchronize()
 
 
 def compare(title, count, plain, ours, rounds=3):
     """Return the times of ours."""
     jobs = [partial(in_precision, "fp32", plain), *(partial(in_precision, each, ours) for each in PRECISIONS)]
-    ratio_row(title, count, *(times := seconds(*jobs, rounds=rounds)))
+    ratio_row(title, count, *(times := seconds(*jobs, rounds=rounds * (5 if ON_GPU else 1))))
     return times[1:]
 
 
@@ -83,6 +84,6 @@ def _peak(precision):
     """Of a large convolution whose operands are already in that precision."""
     kind = {"bf16": torch.bfloat16, "fp32": torch.float32}[precision]
     layer = channels_last(torch.nn.Conv2d(256, 256, 3, padding=1, bias=False)).to(DEVICE, kind)
-    maps = torch.rand(4, 256, 64, 64).to(DEVICE, kind, memory_format=torch.channels_last)
+    maps = torch.rand(256 if ON_GPU else 4, 256, 64, 64).to(DEVICE, kind, memory_format=torch.channels_last)
     job = partial(layer, maps)
     return _flops(precision, job) / seconds(partial(in_precision, precision, job), rounds=9)[0]

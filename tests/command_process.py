@@ -45,6 +45,7 @@ def _child(arguments, prepare, environment, log):
 class CommandProcess:
     def __init__(self, *arguments, prepare=None, **environment):
         self.log = tempfile.NamedTemporaryFile()  # noqa: SIM115 (closed by finish)
+        environment |= {"CUDA_VISIBLE_DEVICES": ""}  # a GPU's sums do not repeat bit for bit, and ranks need one each
         job = list(map(str, arguments)), prepare, os.environ | environment, self.log.name
         self.process = CONTEXT.Process(target=_child, args=job, daemon=True)
         self.process.start()

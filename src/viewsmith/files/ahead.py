@@ -1,6 +1,5 @@
 """Working ahead in threads, so that decoding, networks and encoding overlap."""
 
-import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -26,14 +25,23 @@ def read_ahead(items: Iterable[T], depth: int = 6) -> Iterator[Iterator[T]]:
 
 
 @contextmanager
+def one_opencv_thread() -> Iterator[None]:
+    threads = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        yield
+    finally:
+        cv2.setNumThreads(threads)
+
+
+@contextmanager
 def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> Iterator[Iterator[Future[R]]]:
     """Yield the results' futures in order. Small pictures gain far more from a core each than from sharing all."""
     torch = sys.modules.get("torch")  # not imported, as flat views need none
-    cores = torch.get_num_threads() if torch else os.cpu_count() or 1
+    cores = torch.get_num_threads() if torch else cv2.getNumberOfCPUs()
     workers = min(cores, MOST_WORKERS)
     with ExitStack() as stack:
-        stack.callback(cv2.setNumThreads, cv2.getNumThreads())
-        cv2.setNumThreads(1)
+        stack.enter_context(one_opencv_thread())
         if torch:
             stack.callback(torch.set_num_threads, cores)
             torch.set_num_threads(cores // workers)

@@ -34,6 +34,7 @@ def gaqn_small() -> GQNPreset:
         learning_rate=4e-3,
         final_rate=1e-4,
         rate_share=1,
+        most_sigma_steps=200,
         short_run=True,
         most_views=6,
         queries=2,

@@ -1,7 +1,6 @@
 """Procedural scenes as folders that the other commands, and other programs, can read."""
 
 import json
-import os
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict
@@ -55,7 +54,7 @@ def _check(folder: Path, counts: dict[Split, int], seed: int) -> None:
 def _write_all(write: Callable[[Split, int], None], counts: dict[Split, int]) -> None:
     jobs = [(split, number) for split, count in counts.items() for number in range(count)]
     write(*jobs.pop())  # here, so that the caster is compiled once and not by every worker
-    workers = min(os.cpu_count() or 1, len(jobs) // CHUNK)
+    workers = min(cv2.getNumberOfCPUs(), len(jobs) // CHUNK)
     if workers < 2:
         for job in tracked(jobs, "scenes", len(jobs)):
             write(*job)

@@ -4,11 +4,14 @@ import itertools
 import os
 import signal
 from collections.abc import Generator
+from contextlib import nullcontext
 
+import cv2
 import torch
 from torch.utils.data import DataLoader, Dataset
 
 from viewsmith.errors import InputError
+from viewsmith.files.ahead import one_opencv_thread
 from viewsmith.training.recipe import Batch, Batches
 
 MOST_WORKERS = 12
@@ -26,21 +29,29 @@ class Feed(Dataset[Batch | InputError]):
             return error  # raised in a worker, it would come back wrapped in a traceback
 
     def from_step(self, step: int, device: torch.device) -> Generator[Batch, None, None]:
-        # On a CPU, workers would only take the cores from the network.
-        ranks_here = int(os.environ.get("LOCAL_WORLD_SIZE", "1"))
-        workers = 0 if device.type == "cpu" else min(max((os.cpu_count() or 1) // ranks_here - 1, 1), MOST_WORKERS)
+        workers = _workers(device)
         loader = DataLoader(
             self,
             batch_size=None,
             sampler=itertools.count(step),
             num_workers=workers,
-            pin_memory=workers > 0,
+            pin_memory=device.type == "cuda",
             worker_init_fn=_outlive_stop_requests,
         )
-        for batch in loader:
-            if isinstance(batch, InputError):
-                raise batch
-            yield {name: tensor.to(device, non_blocking=True) for name, tensor in batch.items()}
+        # A worker that is forked while OpenCV has threads crashes when it first tells them to stop.
+        with one_opencv_thread() if workers else nullcontext():
+            for batch in loader:
+                if isinstance(batch, InputError):
+                    raise batch
+                yield {name: tensor.to(device, non_blocking=True) for name, tensor in batch.items()}
+
+
+def _workers(device: torch.device) -> int:
+    if device.type == "cpu":  # they would only take the cores from the network
+        return 0
+    # OpenCV's count, unlike Python's, is of the cores that a scheduler or container allows.
+    cores = cv2.getNumberOfCPUs() // int(os.environ.get("LOCAL_WORLD_SIZE", "1"))
+    return min(max(cores - 1, 1), MOST_WORKERS)
 
 
 def _outlive_stop_requests(_: int) -> None:

@@ -45,6 +45,8 @@ class GQNPreset(Preset):
     sigma: PositiveFloat = 2.0
     final_sigma: PositiveFloat = 0.7
     sigma_share: PositiveFloat = 0.1
+    most_sigma_steps: PositiveInt | None = None
+    """Ends that fall sooner. A small decoder gives up its latents for good if sigma stays high for long."""
     short_run: bool = False
     """Muon with a warm-up for the encoder and decoder, in place of Adam."""
     fewest_views: PositiveInt = 1
@@ -55,6 +57,11 @@ class GQNPreset(Preset):
     """On the squared error of the volume encoder's own picture, which no posterior can help."""
     rooms: RoomKind = "ring"
     """The procedural world, where there is no data."""
+    former = ("most_sigma_steps=null",)
+
+    def sigma_at(self, progress: Progress) -> float:
+        done = max(progress.fraction / self.sigma_share, progress.step / (self.most_sigma_steps or math.inf))
+        return _annealed(self.sigma, self.final_sigma, done)
 
     def build(self, data: Path | None, seed: int) -> tuple[Recipe, Batches]:
         if self.fewest_views > self.most_views:
@@ -72,8 +79,8 @@ def negative_log_likelihood(squared_error: Tensor, sigma: float, values: int) ->
     return squared_error / (2 * sigma**2) + values * math.log(sigma * math.sqrt(2 * math.pi))
 
 
-def _annealed(start: float, end: float, share: float, progress: Progress) -> float:
-    return end + (start - end) * max(1 - progress.fraction / share, 0)
+def _annealed(start: float, end: float, done: float) -> float:
+    return end + (start - end) * max(1 - done, 0)
 
 
 class GQNRecipe(Recipe):
@@ -106,11 +113,11 @@ class GQNRecipe(Recipe):
     def rate_factor(self, progress: Progress) -> float:
         preset = self.preset
         warmth = progress.warmth() if preset.short_run else 1
-        return warmth * _annealed(1, preset.final_rate / preset.learning_rate, preset.rate_share, progress)
+        return warmth * _annealed(1, preset.final_rate / preset.learning_rate, progress.fraction / preset.rate_share)
 
     def updates(self, batch: Batch, progress: Progress) -> Iterator[Update]:
         preset, model, targets = self.preset, self.model, batch["targets"].flatten(0, 1)
-        sigma = _annealed(preset.sigma, preset.final_sigma, preset.sigma_share, progress)
+        sigma = preset.sigma_at(progress)
         digested = model.encoder.digest(model.represent(batch["pictures"], batch["poses"]))
         noise = torch.randn(model.decoder.noise_shape(len(targets)), device=targets.device)
         drawing, sketch = model.draw(digested, batch["queries"], noise, targets)

@@ -75,14 +75,14 @@ def evidence(rig: Rig, views: Tensor, rays: Tensor, levels: Tensor, closeness: T
         terms = near * colour, near * detail, near, both * colour, both
         sums = [total + term for total, term in zip(sums, terms, strict=True)]
         # The best pair still agrees where something hides the point from all other views.
-        cost = torch.lerp(both.new_tensor(MISMATCH), colour if pooled else blurred(colour), both)
+        cost = torch.lerp(both.new_full((), MISMATCH), colour if pooled else blurred(colour), both)
         best = cost if best is None else torch.minimum(best, cost)
     near_colour, near_detail, near_total, even_colour, even_total = map(torch.as_tensor, sums)
     assert best is not None
 
     samples, weights = shrink(samples), weights.square_() + 1e-5 * closeness
     mean = (samples * weights[:, :, None]).sum(dim=1) / weights.sum(dim=1, keepdim=True)
-    flattest = torch.lerp(present.new_tensor(1.0), samples[:, :, 4], present).amin(dim=1)
+    flattest = torch.lerp(present.new_ones(()), samples[:, :, 4], present).amin(dim=1)
     costs = near_colour / near_total, even_colour / even_total, best
     return torch.stack(
         [

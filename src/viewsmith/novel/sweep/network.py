@@ -58,7 +58,8 @@ class Drawing(NamedTuple):
 
 
 def _parts(levels: Tensor, samples_each: float) -> tuple[Tensor, ...]:
-    if torch.compiler.is_exporting():  # a graph would repeat all its nodes for each part, and take minutes to write
+    # An exported graph would repeat all its nodes for each part, and a GPU is held up by the number of calls.
+    if torch.compiler.is_exporting() or levels.is_cuda:
         return (levels,)
     return levels.split(max(int(CACHED_SAMPLES / samples_each), 1), dim=1)
 
