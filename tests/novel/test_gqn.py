@@ -13,7 +13,7 @@ from viewsmith.novel.gqn.network import GQN, GQNNetwork, GQNSettings
 from viewsmith.novel.gqn.recipe import GQNRecipe, negative_log_likelihood
 from viewsmith.novel.gqn.volume import camera_axes
 from viewsmith.novel.gqn.world import pose_vectors
-from viewsmith.novel.presets import gaqn, gqn
+from viewsmith.novel.presets import gaqn, gaqn_small, gqn
 from viewsmith.training.recipe import Progress
 
 TINY = GQNNetwork(encoder_width=16, steps=3, hidden=8)
@@ -107,6 +107,15 @@ def test_gqns_rate_falls_tenfold_over_1_6_million_steps(scenes):
     recipe = GQNRecipe(gqn(), build(scenes, TINY)[0])
     factors = [recipe.rate_factor(Progress(step, step / gqn().steps)) for step in (0, 800_000, 1_600_000, 1_900_000)]
     assert factors == pytest.approx([1, 0.55, 0.1, 0.1])
+
+
+@pytest.mark.parametrize(
+    ("preset", "length", "fallen_by"),
+    [(gqn(), 2_000_000, 200_000), (gaqn_small(), 1000, 100), (gaqn_small(), 10**5, 200)],
+)
+def test_sigma_falls_over_a_tenth_of_a_run_and_a_small_models_within_200_steps(preset, length, fallen_by):
+    steps = 0, fallen_by // 2, fallen_by, length
+    assert [preset.sigma_at(Progress(step, step / length)) for step in steps] == pytest.approx([2, 1.35, 0.7, 0.7])
 
 
 def test_the_discriminator_has_table_1s_shapes():

@@ -10,17 +10,23 @@ from torch.nn.utils import fuse_conv_bn_eval
 from viewsmith.errors import InputError, needs_extra
 from viewsmith.nn.device import channels_last
 
+RESNET = "microsoft/resnet-50"
 
-def hub_weights(repository: str) -> dict[str, Tensor]:
+
+def hub_file(repository: str) -> str:
     name = "model.safetensors"
     with needs_extra("train", f"loading {repository}"):
         from huggingface_hub import hf_hub_download, try_to_load_from_cache
     if isinstance(cached := try_to_load_from_cache(repository, name), str):
-        return load_file(cached)
+        return cached
     try:
-        return load_file(hf_hub_download(repository, name))
+        return hf_hub_download(repository, name)
     except Exception as error:  # the hub's client raises its HTTP library's errors as well as its own
         raise InputError(f"cannot download {repository} from huggingface.co ({type(error).__name__})") from error
+
+
+def hub_weights(repository: str) -> dict[str, Tensor]:
+    return load_file(hub_file(repository))
 
 
 def imagenet_normalised(images: Tensor) -> Tensor:
@@ -35,7 +41,7 @@ class ResNetFeatures(nn.Module):
         super().__init__()
         with needs_extra("train", "the feature loss"):
             from transformers import ResNetConfig, ResNetModel
-        weights = hub_weights("microsoft/resnet-50")
+        weights = hub_weights(RESNET)
         with torch.device("meta"):
             network = ResNetModel(ResNetConfig())  # its defaults are ResNet-50's
         prefix = "resnet."

@@ -19,7 +19,7 @@ from viewsmith.errors import InputError
 from viewsmith.geometry import GroundGrid
 from viewsmith.nn.adversarial import AdversarialForm, judged_fake, judged_real, patch_discriminator
 from viewsmith.nn.metrics import ssim
-from viewsmith.nn.pretrained import resnet_features
+from viewsmith.nn.pretrained import RESNET, hub_file, resnet_features
 from viewsmith.nn.stored import StoredModel, settings
 from viewsmith.scenes.seeds import Split
 from viewsmith.training.muon import Muon
@@ -95,7 +95,7 @@ class TranslationRecipe(Recipe):
         super().__init__()
         self.preset, self.model, self.discriminators = preset, model, nn.ModuleDict(discriminators)
         if preset.weights.feature:
-            resnet_features(torch.device("cpu"))  # a failed download should come before the run begins
+            hub_file(RESNET)  # a failed download should come before the run begins
 
     def optimisers(self) -> dict[str, Optimizer]:
         def adam(network: nn.Module, rate: float) -> Optimizer:
