@@ -13,6 +13,7 @@ from viewsmith.bird.display import marked
 from viewsmith.files.calibrations import read_calibration
 from viewsmith.files.models import read_model, write_model
 from viewsmith.files.pictures import write_picture
+from viewsmith.nn.mobilenet import MobileNet
 from viewsmith.scenes.caster import render, render_top_view
 from viewsmith.scenes.streets import Label, make_street
 
@@ -158,3 +159,11 @@ def test_lifts_first_model_files_and_runs_keep_their_behaviour(command, tmp_path
     (tmp_path / "old/run.json").write_text(json.dumps(record))
     assert "Resuming" in command(*train, "-o", tmp_path / "old").err
     assert habits(tmp_path / "old") == [False, False]
+
+
+def test_lift_fetches_its_backbone_only_where_no_model_gives_it(command, tmp_path, monkeypatch):
+    fetched = []
+    monkeypatch.setattr(MobileNet, "load_imagenet", lambda backbone: fetched.append(backbone))
+    train = "train", "lift", "--steps", 1, "--set", "batch_size=1"
+    assert (command(*train, "-o", tmp_path / "from", "--from", "lift").status, len(fetched)) == (0, 0)
+    assert (command(*train, "-o", tmp_path / "fresh").status, len(fetched)) == (0, 1)

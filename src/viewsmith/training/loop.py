@@ -54,6 +54,8 @@ class Trainer:
         self.recipe.mean_over_ranks = self._mean_over_ranks
         if run.start_from:
             self.recipe.start_from(read_model(run.start_from))
+        else:
+            self.recipe.start_afresh()
         channels_last(self.recipe.to(fabric.device))
         self.average = copy.deepcopy(self.recipe.model).eval().requires_grad_(False)
         self.state = RunState(nn.ModuleDict({"recipe": self.recipe, "average": self.average}), self.recipe.optimisers())

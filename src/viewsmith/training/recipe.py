@@ -68,6 +68,9 @@ class Recipe(nn.Module, ABC):
     def preview(self, model: StoredModel, batch: Batch) -> list[Tensor]:
         """Return batches of RGB pictures of one width, each shown as a row; the last is `model`'s own."""
 
+    def start_afresh(self) -> None:
+        """Load what a run with no model to start from needs, such as ImageNet weights."""
+
     def start_from(self, file: ModelFile) -> None:
         self.model.load_weights(file)
 

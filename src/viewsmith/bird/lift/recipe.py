@@ -88,6 +88,8 @@ class LiftRecipe(Recipe):
     def __init__(self, preset: LiftPreset) -> None:
         super().__init__()
         self.preset, self.model = preset, Lift(preset.network)
+
+    def start_afresh(self) -> None:
         self.model.backbone.load_imagenet()
         self._render_sprites()
 
