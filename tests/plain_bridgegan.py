@@ -30,5 +30,5 @@ def generator_loss(model, judges, resnet, real):
         loss += _judged(judges[end](fake), 1) + 10 * F.l1_loss(fake, real[end])
         loss += 10 * F.l1_loss(translate(model, fake, end, start), real[start])
         if end == "bird":
-            loss += sum(map(F.mse_loss, resnet(fake / 2 + 0.5), resnet(real["frontal"] / 2 + 0.5)))
+            loss += sum(map(F.mse_loss, resnet(fake / 2 + 0.5), resnet(real["frontal"] / 2 + 0.5), strict=True))
     return loss

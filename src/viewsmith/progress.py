@@ -5,9 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
-from typing import TypeVar
 
-T = TypeVar("T")
 LOG_EVERY_S = 30
 
 
@@ -45,7 +43,7 @@ def progress_bar(title: str) -> Iterator[Callable[[float | None, str], None]]:
     yield show
 
 
-def tracked(items: Iterable[T], title: str, total: int | None) -> Iterator[T]:
+def tracked[T](items: Iterable[T], title: str, total: int | None) -> Iterator[T]:
     with progress_bar(title) as show:
         for done, item in enumerate(items, 1):
             yield item

@@ -26,7 +26,7 @@ class KnownCamera:
     def values(self) -> dict[str, float]:
         return {"focal_px": self.camera.lens.fx, **asdict(self.camera.mount)}
 
-    def with_mount(self, **values: float) -> "KnownCamera":
+    def with_mount(self, **values: float) -> KnownCamera:
         return replace(self, camera=self.camera.with_mount(**values))
 
     def to_json(self) -> dict[str, Any]:

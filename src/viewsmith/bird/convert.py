@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 from viewsmith.bird.display import marked, side_by_side
 from viewsmith.bird.pipeline import BirdsEye, Stream
@@ -29,8 +28,6 @@ from viewsmith.files.reading import blaming
 from viewsmith.files.video import VIDEO_SUFFIXES, VideoReader, VideoWriter, check_video_suffix
 from viewsmith.geometry import Array
 from viewsmith.progress import note, tracked
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -169,7 +166,7 @@ class Converter:
 
 
 @contextmanager
-def _views(stream: Stream, frames: Iterable[tuple[T, Array]]) -> Iterator[Iterator[tuple[T, Array, TopView]]]:
+def _views[T](stream: Stream, frames: Iterable[tuple[T, Array]]) -> Iterator[Iterator[tuple[T, Array, TopView]]]:
     """Give each tag and frame its view, while later frames are read and begun."""
     waiting = deque[tuple[T, Array]]()  # itertools.tee would keep dozens of used frames
 

@@ -20,10 +20,10 @@ if TYPE_CHECKING:
 
 class TopViewModel(Protocol):
     @property
-    def reader(self) -> "Reader | None":
+    def reader(self) -> Reader | None:
         """Its own network for estimating a camera, if it has one."""
 
-    def following(self) -> "TopViewModel":
+    def following(self) -> TopViewModel:
         """Return the model for one sequence of frames, which it may remember."""
 
     def begin(self, shots: Sequence[Shot]) -> list[Callable[[], Drawn]]:
@@ -35,7 +35,7 @@ class Flat:
 
     reader = None
 
-    def following(self) -> "Flat":
+    def following(self) -> Flat:
         return self
 
     def begin(self, shots: Sequence[Shot]) -> list[Callable[[], Drawn]]:

@@ -32,7 +32,7 @@ class CameraOptions:
     yaw: float | None = None
     """Degrees; positive looks left of the direction of travel."""
 
-    def hints(self) -> "CameraHints":
+    def hints(self) -> CameraHints:
         from viewsmith.bird.cameras import CameraHints
 
         return CameraHints(
@@ -59,7 +59,7 @@ class GridOptions:
     resolution: float = 0.1
     """Metres a pixel."""
 
-    def grid(self) -> "GroundGrid":
+    def grid(self) -> GroundGrid:
         from viewsmith.geometry import GroundGrid
 
         return GroundGrid(float(self.ahead[0]), float(self.ahead[1]), self.side, self.resolution)

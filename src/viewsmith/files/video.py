@@ -147,7 +147,7 @@ class VideoReader:
                 if is_ours:
                     packets += 1
                     yield from self._stream.decode(packet)
-        except (av.FFmpegError, OSError, IndexError):  # IndexError: a stream that the header did not list
+        except av.FFmpegError, OSError, IndexError:  # IndexError: a stream that the header did not list
             self._fault = "damaged"
         with suppress(av.FFmpegError):
             yield from self._stream.decode(None)

@@ -54,7 +54,7 @@ class RoadCamera:
     def posed(self) -> Camera:
         return Camera(self.lens, self.mount.world_from_camera)
 
-    def with_mount(self, **values: float) -> "RoadCamera":
+    def with_mount(self, **values: float) -> RoadCamera:
         return RoadCamera(self.lens, replace(self.mount, **{name: float(value) for name, value in values.items()}))
 
     def ground_to_picture(self, ground: ArrayLike) -> tuple[Array, Mask]:
@@ -106,7 +106,7 @@ class GroundGrid:
     def to_pixels(self, ground: ArrayLike) -> Array:
         return (np.asarray(ground) - (-self.side_m, self.far_m)) / (self.resolution_m, -self.resolution_m)
 
-    def holds(self, footprint: "Footprint") -> bool:
+    def holds(self, footprint: Footprint) -> bool:
         """Say whether a footprint's centre lies on the grid."""
         return abs(footprint.right_m) <= self.side_m and self.near_m <= footprint.ahead_m <= self.far_m
 
@@ -128,7 +128,7 @@ class TopViewPlacement:
             raise InputError("the top views' resolution must be above zero, and their origin finite")
 
     @classmethod
-    def of_grid(cls, grid: GroundGrid) -> "TopViewPlacement":
+    def of_grid(cls, grid: GroundGrid) -> TopViewPlacement:
         return cls(grid.resolution_m, *map(float, grid.to_pixels((0, 0))))
 
     def to_pixels(self, ground: ArrayLike) -> Array:

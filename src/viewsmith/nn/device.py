@@ -2,7 +2,7 @@
 
 import os
 from contextlib import AbstractContextManager
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,8 +10,6 @@ from torch import Tensor, nn
 
 from viewsmith.errors import InputError
 from viewsmith.geometry import Array
-
-M = TypeVar("M", bound=nn.Module)
 
 
 def best_device() -> torch.device:
@@ -33,7 +31,7 @@ def fast_precision(device: torch.device) -> AbstractContextManager[Any]:
     return torch.autocast(device.type, torch.bfloat16, enabled=uses_bf16(device))
 
 
-def channels_last(network: M) -> M:
+def channels_last[M: nn.Module](network: M) -> M:
     for weight in network.parameters():
         if weight.ndim == 4:
             weight.data = weight.data.contiguous(memory_format=torch.channels_last)

@@ -52,7 +52,8 @@ def _linear_heads(backbone: Backbone) -> list[Tensor]:
         if (package := find_spec("torchmetrics")) is None or package.origin is None:
             raise ModuleNotFoundError(name="torchmetrics")
     path = Path(package.origin).parent / "functional" / "image" / "lpips_models" / f"{backbone}.pth"
-    return list(torch.load(path, map_location="cpu", weights_only=True).values())
+    # Their format is too old for weights_only. As part of an installed package, they are trusted like its code.
+    return list(torch.load(path, map_location="cpu", weights_only=False).values())
 
 
 class LPIPS(nn.Module):

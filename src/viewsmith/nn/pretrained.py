@@ -11,14 +11,17 @@ from viewsmith.errors import InputError, needs_extra
 from viewsmith.nn.device import channels_last
 
 RESNET = "microsoft/resnet-50"
+DAY_S = 86_400
 
 
 def hub_file(repository: str) -> str:
     name = "model.safetensors"
     with needs_extra("train", f"loading {repository}"):
-        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+        from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
     if isinstance(cached := try_to_load_from_cache(repository, name), str):
         return cached
+    # Some mirrors ask for a timeout of decades, which overflows in the hub's HTTP library.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, DAY_S)
     try:
         return hf_hub_download(repository, name)
     except Exception as error:  # the hub's client raises its HTTP library's errors as well as its own

@@ -1,7 +1,7 @@
 """Networks that can be written to a model file and rebuilt from one."""
 
 from dataclasses import asdict, dataclass
-from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
+from typing import Any, ClassVar, Self, dataclass_transform
 
 import torch
 from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
@@ -10,11 +10,9 @@ from torch import nn
 from viewsmith.errors import InputError
 from viewsmith.files.models import ModelFile
 
-T = TypeVar("T")
-
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
-def settings(cls: type[T]) -> type[T]:
+def settings[T](cls: type[T]) -> type[T]:
     """Make a frozen dataclass that pydantic checks strictly when it comes from a file or the command line."""
     return with_config(ConfigDict(extra="forbid", allow_inf_nan=False))(dataclass(frozen=True, kw_only=True)(cls))
 

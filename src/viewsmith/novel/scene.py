@@ -41,7 +41,7 @@ class Scene:
         lens = camera.lens.for_picture(pixels.shape[1], pixels.shape[0])
         self._renderer.add(lambda: pixels, Camera(lens, np.array(camera.world_from_camera, float)))
 
-    def load(self, source: str | Path | Capture) -> "Scene":
+    def load(self, source: str | Path | Capture) -> Scene:
         """Add a capture, or photos or a video whose poses are still to be found. `sweep` reads pictures on demand."""
         capture = source if isinstance(source, Capture) else open_capture(Path(source))
         if isinstance(self._renderer, GQNRenderer):

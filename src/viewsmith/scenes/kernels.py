@@ -2,17 +2,16 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 
 from viewsmith.scenes.scene import Vector
 
-F = TypeVar("F", bound=Callable[..., Any])
 FAR = 1e30
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     # Kernels allocate nothing, so they can do without the runtime's reference counts on every call.
     return numba.njit(
         function, cache=True, nogil=True, fastmath=True, error_model="numpy", forceinline=True, _nrt=False

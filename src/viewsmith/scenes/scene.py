@@ -56,7 +56,7 @@ class GroundPaint(NamedTuple):
     first thing's shape, and that must lie below them."""
 
     @classmethod
-    def from_map(cls, rgba: Array, across_m: float, along_m: float, curvature: float, heading: float) -> "GroundPaint":
+    def from_map(cls, rgba: Array, across_m: float, along_m: float, curvature: float, heading: float) -> GroundPaint:
         levels = [rgba]
         while len(levels) < GROUND_LEVELS:
             levels.append(cv2.addWeighted(levels[-1][::2], 0.5, levels[-1][1::2], 0.5, 0))
@@ -75,7 +75,7 @@ class Scene:
     paint: GroundPaint
 
     @classmethod
-    def of(cls, things: Sequence[Solids], lighting: Lighting, paint: GroundPaint = NO_PAINT) -> "Scene":
+    def of(cls, things: Sequence[Solids], lighting: Lighting, paint: GroundPaint = NO_PAINT) -> Scene:
         solids = joined(things)
         world_from_unit = np.linalg.inv(solids["unit_from_world"][:, :, :3])
         centres = -(world_from_unit @ solids["unit_from_world"][:, :, 3:])[..., 0]

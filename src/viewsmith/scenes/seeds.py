@@ -4,13 +4,12 @@ import colorsys
 import zlib
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 
 from viewsmith.geometry import Array
 
-T = TypeVar("T")
 Split = Literal["train", "test"]
 Rng = np.random.Generator
 
@@ -19,7 +18,7 @@ def stream(purpose: str, *numbers: int) -> Rng:
     return np.random.default_rng([zlib.crc32(purpose.encode()), *numbers])
 
 
-def pick(rng: Rng, options: Sequence[T]) -> T:
+def pick[T](rng: Rng, options: Sequence[T]) -> T:
     return options[int(rng.integers(len(options)))]
 
 

@@ -3,6 +3,7 @@
 import itertools
 import os
 import signal
+import sys
 from collections.abc import Generator
 from contextlib import nullcontext
 
@@ -28,7 +29,7 @@ class Feed(Dataset[Batch | InputError]):
         except InputError as error:
             return error  # raised in a worker, it would come back wrapped in a traceback
 
-    def from_step(self, step: int, device: torch.device) -> Generator[Batch, None, None]:
+    def from_step(self, step: int, device: torch.device) -> Generator[Batch]:
         workers = _workers(device)
         loader = DataLoader(
             self,
@@ -37,6 +38,8 @@ class Feed(Dataset[Batch | InputError]):
             num_workers=workers,
             pin_memory=device.type == "cuda",
             worker_init_fn=_outlive_stop_requests,
+            # Python's default, a fork server, would run a user's script again in every worker.
+            multiprocessing_context="fork" if workers and sys.platform == "linux" else None,
         )
         # A worker that is forked while OpenCV has threads crashes when it first tells them to stop.
         with one_opencv_thread() if workers else nullcontext():

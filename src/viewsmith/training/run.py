@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import yaml
 from filelock import FileLock, Timeout
@@ -16,8 +16,6 @@ from viewsmith.errors import InputError
 from viewsmith.files.atomic import write_bytes
 from viewsmith.files.models import locate_model, shipped_names, unknown_name
 from viewsmith.training.recipe import Preset
-
-P = TypeVar("P", bound=Preset)
 
 
 @dataclass(frozen=True)
@@ -53,12 +51,12 @@ class Run:
     def fraction(self, step: int, seconds: float) -> float:
         return min(seconds / 60 / self.minutes if self.minutes else step / (self.steps or self.preset.steps), 1)
 
-    def as_begun(self) -> "Run":
+    def as_begun(self) -> Run:
         """A run that is older than a setting goes on as it began."""
         try:
             before = json.loads((self.folder / "run.json").read_bytes())["settings"]
             lacking = [setting for setting in self.preset.former if setting.partition("=")[0] not in before]
-        except (OSError, ValueError, LookupError, TypeError):  # a damaged record is named when the folder is claimed
+        except OSError, ValueError, LookupError, TypeError:  # a damaged record is named when the folder is claimed
             return self
         return replace(self, preset=with_overrides(self.preset, lacking)) if lacking else self
 
@@ -113,7 +111,7 @@ def flat_settings(preset: Preset) -> dict[str, Any]:
     return _flatten(asdict(preset))
 
 
-def with_overrides(preset: P, overrides: list[str]) -> P:
+def with_overrides[P: Preset](preset: P, overrides: list[str]) -> P:
     """Apply settings written as `network.width=32`."""
     settings = asdict(preset)
     for override in overrides:

@@ -3,15 +3,12 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
-from typing import TypeVar
 
 from viewsmith.files.captures import Capture
 from viewsmith.files.models import unknown_name
 from viewsmith.geometry import Camera
 from viewsmith.novel.result import NovelView
 from viewsmith.novel.scene import Scene
-
-T = TypeVar("T")
 
 
 class _Overtaken(Exception):
@@ -26,7 +23,7 @@ class Easel:
         self._overtaken = Event()
         self._gives_way = False
 
-    def ask(self, model: str, question: Callable[[Scene], T]) -> T:
+    def ask[T](self, model: str, question: Callable[[Scene], T]) -> T:
         if model not in self.models:  # a page may not name files of its own
             raise unknown_name("model in this viewer", model, self.models)
         return self._thread.submit(lambda: question(self._scene(model))).result()

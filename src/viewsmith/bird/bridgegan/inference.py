@@ -29,7 +29,7 @@ class Translator:
                 f"--ahead {own.near_m:g} {own.far_m:g} --side {own.side_m:g} --resolution {own.resolution_m:g}"
             )
 
-    def following(self) -> "Translator":
+    def following(self) -> Translator:
         return self
 
     def begin(self, shots: Sequence[Shot]) -> list[Callable[[], Drawn]]:

@@ -81,7 +81,7 @@ class _Errors:
     log_focal: float
 
     @classmethod
-    def draw(cls, rng: Rng, calibrated: bool, simulated: bool) -> "_Errors":
+    def draw(cls, rng: Rng, calibrated: bool, simulated: bool) -> _Errors:
         # Even a calibrated camera nods, unless it is a simulator's.
         known = [(0.05, 0.1, 0.003)] if simulated else [(0.08, 0.2, 0.01), (0.08, 0.2, 0.01), (0.4, 0.6, 0.03)]
         return cls(

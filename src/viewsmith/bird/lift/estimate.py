@@ -78,7 +78,7 @@ def estimate_camera(reader: Reader, pictures: Sequence[Array], known: KnownCamer
 
 def _is_blank(picture: Array) -> bool:
     """The network can take an even grain, as of static or a covered lens, for asphalt."""
-    return cv2.resize(picture, (8, 8), interpolation=cv2.INTER_AREA).std(axis=(0, 1)).max() < LEAST_CONTRAST
+    return bool(cv2.resize(picture, (8, 8), interpolation=cv2.INTER_AREA).std(axis=(0, 1)).max() < LEAST_CONTRAST)
 
 
 def _without_road(known: KnownCamera) -> KnownCamera:

@@ -26,7 +26,7 @@ class Lifter:
         self.retouching = retouching and reader.network.retoucher.trained
         self._prepared = WeakKeyDictionary[GroundWarp, tuple[Layout, torch.Tensor]]()
 
-    def following(self) -> "Lifter":
+    def following(self) -> Lifter:
         follower = Lifter(self.reader, Memory(), retouching=self.retouching)
         follower._prepared = self._prepared
         return follower

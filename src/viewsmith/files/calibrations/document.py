@@ -47,7 +47,7 @@ def numbers(entry: Document, key: str, *counts: int) -> Array:
         raise InputError(f"{key} has more than {MAX_NUMBERS} values")
     try:
         found = np.array([float(item) for row in rows for item in (row if isinstance(row, list) else [row])])
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"{key} has a value that is not a number") from None
     if not np.isfinite(found).all():
         raise InputError(f"{key} has a value that is not finite")

@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, TypeVar
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -21,8 +21,6 @@ from viewsmith.files.pictures import list_pictures
 from viewsmith.files.reading import MALFORMED, blaming, natural_order, read_text
 from viewsmith.files.rotations import from_quaternion, rigid_pose
 from viewsmith.geometry import Array, Lens, LensModel
-
-Row = TypeVar("Row")
 
 
 class _Model(NamedTuple):
@@ -94,7 +92,7 @@ def _picture_folder(images_file: Path, images: list[_Image]) -> Path:
     return next(found, folders[0])
 
 
-def _table(
+def _table[Row](
     path: Path, binary_row: Callable[[BinaryIO], Row], text_rows: Callable[[Iterator[str]], Iterator[Row]]
 ) -> list[Row]:
     with blaming(path, *MALFORMED):

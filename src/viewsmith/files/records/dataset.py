@@ -24,8 +24,8 @@ class Records:
     """`len` has to visit every shard; indexing and `shuffled` visit only those up to the scene."""
 
     _shard: Callable[[int], TFRecordShard | PortShard]
-    _epoch: Callable[[int, int], "_Order"]
-    _in_order: "_Order"
+    _epoch: Callable[[int, int], _Order]
+    _in_order: _Order
 
     def __init__(
         self, folder: Path, shard_names: list[str], set_name: str | None = None, split_note: str | None = None

@@ -54,7 +54,7 @@ class World:
     """The colour at the top of nearly every picture, if there is one."""
 
     @classmethod
-    def around(cls, name: str, fov_deg: float, world_from_camera: Array, pictures: Array) -> "World":
+    def around(cls, name: str, fov_deg: float, world_from_camera: Array, pictures: Array) -> World:
         """Describe a world by a sample of its cameras and pictures."""
         measures = _measure(world_from_camera).round(3) + 0.0
         lows, highs = (tuple(ends.tolist()) for ends in (measures.min(axis=0), measures.max(axis=0)))

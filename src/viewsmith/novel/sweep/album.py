@@ -3,7 +3,6 @@
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from functools import lru_cache
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -14,7 +13,6 @@ from viewsmith.geometry.lens import pixel_centres
 from viewsmith.geometry.warp import sampled
 from viewsmith.novel.sweep.features import Features, Matches, find_features, match, triangulate
 
-T = TypeVar("T", bound=tuple[Array | Tensor, ...])
 KEPT_BYTES = 700_000_000
 WIDEST_SLOPE = 1.8
 """A fisheye's picture is used out to this tangent from its axis."""
@@ -90,7 +88,7 @@ class Album:
             return sampled(picture, _undistortion(lens, whole.resized(*size)), cv2.INTER_LANCZOS4)
         return _resized(picture, size)
 
-    def cached(self, key: Hashable, make: Callable[[], T]) -> T:
+    def cached[T: tuple[Array | Tensor, ...]](self, key: Hashable, make: Callable[[], T]) -> T:
         if key not in self._kept:
             self._kept[key] = made = make()
             self._kept_bytes += sum(part.nbytes for part in made)

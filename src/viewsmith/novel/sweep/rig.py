@@ -22,7 +22,7 @@ class DepthRange(NamedTuple):
     far: float
 
     @classmethod
-    def around(cls, depths: Array, margin: float = 0.2, outliers_percent: float = 1.5) -> "DepthRange":
+    def around(cls, depths: Array, margin: float = 0.2, outliers_percent: float = 1.5) -> DepthRange:
         """Hold these depths, with room for what they missed."""
         low, high = np.percentile(1 / depths, (outliers_percent, 100 - outliers_percent))
         room = margin * max(high - low, 0.3 * high)
