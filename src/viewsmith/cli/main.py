@@ -42,7 +42,7 @@ M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, NEVER = -1, -3, -1
 
 def main() -> None:
     keep_freed_memory()
-    atexit.register(gc.freeze)  # a last collection of PyTorch's objects would take a third of a second
+    atexit.register(_skip_the_last_collection)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that partial files are cleared away
     sys.exit(run(sys.argv[1:]))
 
@@ -79,6 +79,14 @@ def _overview() -> str:
         for title, group in COMMANDS.items()
     ]
     return "\n".join(["viewsmith shows a scene from where no camera stood.\n", *groups, EXAMPLES])
+
+
+def _skip_the_last_collection() -> None:
+    """It takes a third of a second over PyTorch's objects. But without it Triton prints a page about leaks."""
+    if "triton" in sys.modules:
+        gc.unfreeze()
+    else:
+        gc.freeze()
 
 
 def keep_freed_memory() -> None:
